@@ -45,7 +45,7 @@ class Runner {
  public:
   virtual ~Runner() = default;
   // Starts a run, or resumes one that yielded; always makes some progress. After kDone or a
-  // failure the next call starts afresh. A run on the NPU blocks until the device is done.
+  // failure the next call starts afresh. A run on a device blocks until that is done.
   virtual Result<Progress> Run(const WorkloadMemory& memory, RunContext& context) = 0;
   // Forgets a run that yielded.
   virtual void Abandon() {}

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,7 +12,8 @@
 namespace ethosu {
 
 // What a workload occupies while it runs. Each has its own queue.
-enum class Processor : uint8_t { kCpu, kNpu };
+enum class Processor : uint8_t { kCpu, kNpu, kGpu };
+inline constexpr size_t kProcessorCount = 3;
 
 enum class Progress : uint8_t { kDone, kYielded };
 

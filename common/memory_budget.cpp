@@ -20,6 +20,10 @@ Result<Reservation> MemoryBudget::Reserve(size_t bytes, std::string_view purpose
   return Reservation(shared_from_this(), bytes);
 }
 
+void MemoryBudget::Detach() {
+  if (parent_) std::exchange(parent_, nullptr)->Give(used_);
+}
+
 Status MemoryBudget::Take(size_t bytes, std::string_view purpose) {
   size_t used = used_;
   do {

@@ -49,6 +49,9 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   // A refusal is kResourceExhausted, and gives `purpose` and the bytes needed and free.
   Result<Reservation> Reserve(size_t bytes, std::string_view purpose);
 
+  // From now on the parent counts nothing of this budget. No other thread may be using it.
+  void Detach();
+
   size_t limit() const { return limit_; }
   size_t used() const { return used_; }
 
