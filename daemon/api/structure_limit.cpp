@@ -12,6 +12,8 @@ using google::protobuf::io::CodedInputStream;
 
 // Two bytes can become an object of eighty, so all but `bytes` fields are held to this.
 constexpr int kMostStructureBytes = 256 << 10;
+// A byte of a packed list of numbers becomes eight at most, so it counts so many times less.
+constexpr int kPackedDiscount = 16;
 
 enum WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
 
@@ -42,6 +44,7 @@ bool SkipMessage(CodedInputStream& input, const Descriptor& type, int& bulk) {
         } else {
           read = input.Skip(size);
           if (read && field && field->type() == FieldDescriptor::TYPE_BYTES) bulk += size;
+          if (read && field && field->is_packable()) bulk += size - size / kPackedDiscount;
         }
         break;
       default:

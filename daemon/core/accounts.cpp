@@ -127,6 +127,11 @@ std::shared_ptr<const Principal> Accounts::Identify(const ListenerConfig& listen
                                                      listener.address, process, administrator});
 }
 
+Account& Accounts::Own(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  return accounts_.try_emplace(name, name, Policy{.memory = config_.memory}, memory_).first->second;
+}
+
 std::vector<const Account*> Accounts::All() const {
   const std::lock_guard lock(mutex_);
   std::vector<const Account*> all;

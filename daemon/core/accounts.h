@@ -88,6 +88,8 @@ class Accounts {
 
   std::shared_ptr<const Principal> Identify(const ListenerConfig& listener,
                                             const Credentials& credentials);
+  // An account for the daemon's own work, which only the daemon's memory limits.
+  Account& Own(const std::string& name);
   std::vector<const Account*> All() const;
   const MemoryBudget& memory() const { return *memory_; }
 
