@@ -1,8 +1,16 @@
 cmake_minimum_required(VERSION 3.22)
-project(ethosud VERSION 0.1.0 LANGUAGES C CXX)
+project(ethosud VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Shares an Arm Ethos-U NPU between programs")
 
-option(ETHOSU_BUILD_TESTS "Build the tests and benchmarks" ON)
+# An optional part has its option in its own folder. docs/packaging.md lists them all.
+include(CMakeDependentOption)
+option(ETHOSU_BUILD_DAEMON "Build ethosud" ON)
+option(ETHOSU_BUILD_CLI "Build ethosu-cli" ON)
+cmake_dependent_option(ETHOSU_BUILD_TESTS "Build the tests and benchmarks" ON
+  "ETHOSU_BUILD_DAEMON;ETHOSU_BUILD_CLI" OFF)
 option(ETHOSU_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,6 +18,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -21,17 +30,29 @@ find_package(fmt REQUIRED)
 
 # Each folder may use only folders above it in this list.
 add_subdirectory(common)
-add_subdirectory(graph)
-add_subdirectory(kernels)
-add_subdirectory(hal)
-add_subdirectory(ops)
-add_subdirectory(backends)
-add_subdirectory(runtime)
-add_subdirectory(sim)
+if(ETHOSU_BUILD_DAEMON OR ETHOSU_BUILD_CLI)
+  add_subdirectory(graph)
+  add_subdirectory(kernels)
+  add_subdirectory(hal)
+  add_subdirectory(ops)
+  add_subdirectory(backends)
+  add_subdirectory(runtime)
+  add_subdirectory(sim)
+endif()
 add_subdirectory(proto)
 add_subdirectory(client)
-add_subdirectory(daemon)
-add_subdirectory(cli)
+if(ETHOSU_BUILD_DAEMON)
+  add_subdirectory(daemon)
+  ethosu_install(ethosud)
+endif()
+if(ETHOSU_BUILD_CLI)
+  add_subdirectory(cli)
+  ethosu_install(ethosu-cli)
+endif()
+
+# For clients in other languages.
+install(DIRECTORY proto/ DESTINATION ${CMAKE_INSTALL_DATADIR}/ethosu/proto
+  FILES_MATCHING PATTERN *.proto PATTERN shm EXCLUDE)
 
 if(ETHOSU_BUILD_TESTS)
   enable_testing()

@@ -32,3 +32,34 @@ function(ethosu_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
+
+# Everything that `cmake --install` needs, and no tests.
+add_custom_target(products)
+
+# ethosu_install(TARGET [ARGUMENT...]) installs a program or shared library, and adds it to
+# `products`. The arguments are those of install(TARGETS).
+function(ethosu_install target)
+  add_dependencies(products ${target})
+  install(TARGETS ${target} ${ARGN})
+  # What uses the client library finds it beside itself, under any prefix.
+  get_target_property(uses ${target} LINK_LIBRARIES)
+  if(uses MATCHES "ethosu(_|::)client(;|$)")
+    get_target_property(type ${target} TYPE)
+    set(path $ORIGIN)
+    if(type STREQUAL EXECUTABLE)
+      file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+      string(APPEND path /${libraries})
+    endif()
+    # A path that CMake is to rewrite is padded with an empty entry, which means the current folder.
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH ${path} BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+endfunction()
+
+# Adds each folder in this one that has a CMakeLists.txt.
+function(ethosu_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
