@@ -24,9 +24,9 @@ set_source_files_properties(${health}.cc PROPERTIES COMPILE_OPTIONS -w)
 # shared memory.
 file(GLOB transport_sources CONFIGURE_DEPENDS api/*.cpp rpc/*.cpp shm/*.cpp)
 ethosu_program(ethosud
-  SOURCES main.cpp command_line.cpp ${transport_sources} ${health}.cc
+  SOURCES main.cpp backend_sources.cpp command_line.cpp ${transport_sources} ${health}.cc
   USES ethosu_daemon_core ethosu_proto ethosu_shm gRPC::grpc++_reflection CLI11::CLI11
-       ethosu_ref ethosu_simd ethosu_sim)
+       ethosu_catalog ethosu_sim)
 target_include_directories(ethosud SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 # These run once, and take long to optimise.
 set_source_files_properties(command_line.cpp config.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -50,7 +50,14 @@ void AddFlags(CLI::App& app, Config& config, std::string& file) {
   app.add_option("--cpu-workers", config.cpu_workers,
                  "How many inferences the CPU runs at once; by default cores / threads")
       ->check(CLI::Range(1, kMaxThreads));
-  app.add_option("--simd", config.simd, "The simd backend's instruction set; by default the best")
+  app.add_option("--simd", config.catalog.simd,
+                 "The simd backend's instruction set; by default the best")
+      ->type_name("NAME");
+  app.add_option("--plugins", config.catalog.plugin_folders,
+                 "Offer each NAME.so in this folder as the backend NAME")
+      ->type_name("DIR");
+  app.add_option("--probe-backend", config.probe_backend,
+                 "Print what this backend would run on, or why it is absent, and exit")
       ->type_name("NAME");
   app.add_option("--device", config.device,
                  "The NPU: auto (the default), none, a node's path, or sim:KERNEL:NPU")
@@ -112,6 +119,7 @@ std::variant<Config, int> ReadCommandLine(int argc, char** argv) {
     if (const auto status = Parse(argc, argv, config, file)) return *status;
   }
   if (config.listeners.empty()) config.listeners.push_back({std::string(kDefaultAddress)});
+  config.command_line.assign(argv, argv + argc);
   return config;
 }
 

@@ -228,7 +228,8 @@ void ReadTop(Section& top, Config& config) {
   top.Read("models", config.models);
   top.Read("threads", config.threads, 1, kMaxThreads);
   top.Read("cpu_workers", config.cpu_workers, 1, kMaxThreads);
-  top.Read("simd", config.simd);
+  top.Read("simd", config.catalog.simd);
+  top.Read("plugins", config.catalog.plugin_folders);
   top.Read("backends", config.backends);
   top.Read("disabled_backends", config.disabled_backends);
   top.ReadSize("memory", config.memory);

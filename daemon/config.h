@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/catalog/catalog.h"
 #include "backends/ethosu/npu.h"
 #include "common/status.h"
 #include "daemon/log.h"
@@ -70,8 +71,8 @@ struct Config {
   std::string models;  // The folder of served models.
 
   int threads = 1;
-  int cpu_workers = 0;                // Zero for as many as the cores allow.
-  std::string simd;                   // Empty for the best instruction set.
+  int cpu_workers = 0;  // Zero for as many as the cores allow.
+  CatalogOptions catalog;
   std::vector<std::string> backends;  // Empty for all that the machine has.
   std::vector<std::string> disabled_backends;
   std::string device = "auto";
@@ -87,6 +88,9 @@ struct Config {
   Policy defaults;
   std::vector<AccountRule> accounts;
   std::vector<ModelRule> model_rules;
+
+  std::vector<std::string> command_line;
+  std::string probe_backend;  // If not empty, the process only tries to start that backend.
 };
 
 inline constexpr int kMaxThreads = 256;

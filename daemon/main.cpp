@@ -7,8 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "backends/ref/ref_backend.h"
-#include "backends/simd/simd_backend.h"
+#include "daemon/backend_sources.h"
 #include "daemon/command_line.h"
 #include "daemon/core/service.h"
 #include "daemon/rpc/server.h"
@@ -71,28 +70,6 @@ Result<std::unique_ptr<Npu>> Open(const Config& config, int health_fd) {
   return npu;
 }
 
-Result<StartedBackend> StartNpu(const Config& config, const std::shared_ptr<Npu>& npu) {
-  if (npu) return StartedBackend{{npu, &npu->backend()}, "the NPU"};
-  if (config.device == "none") return NotFound("the daemon runs with --device none");
-  return NotFound("this machine has no Ethos-U device node");
-}
-
-Result<StartedBackend> StartSimd(const std::string& instruction_set) {
-  ETHOSU_ASSIGN(std::unique_ptr<Backend> backend, CreateSimdBackend(instruction_set));
-  return StartedBackend{std::move(backend), instruction_set.empty()
-                                                ? std::string(SimdInstructionSets().front())
-                                                : instruction_set};
-}
-
-// The most preferred first.
-std::vector<BackendSource> Backends(const Config& config, const std::shared_ptr<Npu>& npu) {
-  return {{std::string(kNpuBackend), [&config, npu] { return StartNpu(config, npu); }},
-          {"simd", [&config] { return StartSimd(config.simd); }},
-          {"ref", [] {
-             return StartedBackend{CreateRefBackend(), "plain loops"};
-           }}};
-}
-
 Status Run(const Config& config) {
   const UniqueFd stop = CatchStopSignals();
   const UniqueFd health_changed(eventfd(0, EFD_CLOEXEC));
@@ -103,9 +80,10 @@ Status Run(const Config& config) {
   for (const ListenerConfig& listener : config.listeners) {
     ETHOSU_TRY(CheckAddress(listener).In("cannot listen on " + listener.address));
   }
-  if (!config.simd.empty()) ETHOSU_TRY(StartSimd(config.simd).status());
+  ETHOSU_TRY(CheckInstructionSet(config));
   ETHOSU_ASSIGN(const std::shared_ptr<Npu> npu, Open(config, health_changed.get()));
-  ETHOSU_ASSIGN(const auto service, Service::Create(config, Backends(config, npu), npu.get()));
+  ETHOSU_ASSIGN(const auto service,
+                Service::Create(config, BackendSources(config, npu), npu.get()));
   ETHOSU_ASSIGN(const auto server, Server::Start(*service));
   server->Serve(stop.get(), health_changed.get());
   Log(LogLevel::kInfo, "stopping");
@@ -120,6 +98,7 @@ int main(int argc, char** argv) {
   const std::variant<Config, int> command = ReadCommandLine(argc, argv);
   if (const int* status = std::get_if<int>(&command)) return *status;
   const auto& config = std::get<Config>(command);
+  if (!config.probe_backend.empty()) return ProbeBackend(config);
   StartLog(config.log_level);
   const ethosu::Status status = Run(config);
   if (!status.ok()) LogLine(LogLevel::kError, status.message());

@@ -4,11 +4,9 @@
 #include <array>
 #include <string_view>
 
-namespace ethosu {
+#include "backends/backend_source.h"
 
-// What a Placement gives as their backend, and as that of any operator which is placed only once a
-// run has shown its shapes.
-inline constexpr std::string_view kRuntimeBackend = "runtime";
+namespace ethosu {
 
 // Sorted. Each takes every type.
 inline constexpr std::array<std::string_view, 9> kRuntimeOperators = {

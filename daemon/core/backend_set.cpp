@@ -18,6 +18,15 @@ std::vector<std::string> BackendSet::names() const {
   return names;
 }
 
+std::vector<std::string> BackendSet::Defaults() {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries_) {
+    const BackendSource& source = entry.source;
+    if (source.by_default && Start(source.name).ok()) names.push_back(source.name);
+  }
+  return names;
+}
+
 Status BackendSet::CheckKnown(const std::vector<std::string>& names) const {
   const std::vector<std::string> known = this->names();
   for (const std::string& name : names) {
@@ -29,15 +38,34 @@ Status BackendSet::CheckKnown(const std::vector<std::string>& names) const {
   return {};
 }
 
+BackendSet::Entry& BackendSet::Find(const std::string& name) {
+  return *std::ranges::find_if(entries_,
+                               [&](const Entry& item) { return item.source.name == name; });
+}
+
+bool BackendSet::Disabled(const std::string& name) const {
+  return std::ranges::count(disabled_, name) > 0;
+}
+
 const Result<StartedBackend>& BackendSet::Start(const std::string& name) {
-  Entry& entry =
-      *std::ranges::find_if(entries_, [&](const Entry& item) { return item.source.name == name; });
+  Entry& entry = Find(name);
   std::call_once(entry.once, [&] {
-    entry.started = std::ranges::count(disabled_, name) > 0
-                        ? FailedPrecondition("the daemon's configuration disables it")
-                        : entry.source.start();
+    entry.started = Disabled(name) ? FailedPrecondition("the daemon's configuration disables it")
+                                   : entry.source.start();
+    entry.has_started = true;
   });
   return *entry.started;
+}
+
+std::optional<Result<std::string>> BackendSet::Describe(const std::string& name, bool probe) {
+  Entry& entry = Find(name);
+  if (entry.source.probe && !entry.has_started && !Disabled(name)) {
+    if (!probe) return std::nullopt;
+    std::call_once(entry.probe_once, [&] { entry.probed = entry.source.probe(); });
+    return entry.probed;
+  }
+  const Result<StartedBackend>& started = Start(name);
+  return started.ok() ? Result<std::string>(started->detail) : started.status();
 }
 
 Result<std::vector<const Backend*>> BackendSet::Resolve(const std::vector<std::string>& names) {

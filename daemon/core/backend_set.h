@@ -1,28 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "backends/backend.h"
+#include "backends/backend_source.h"
 
 namespace ethosu::daemon {
 
 inline constexpr std::string_view kNpuBackend = "ethosu";
-
-struct StartedBackend {
-  std::shared_ptr<const Backend> backend;
-  std::string detail;  // What it runs on.
-};
-
-struct BackendSource {
-  std::string name;
-  // A failure says why this machine lacks it.
-  std::function<Result<StartedBackend>()> start;
-};
 
 // The backends of this build. Each starts when it is first asked for. Thread-safe.
 class BackendSet {
@@ -31,9 +19,14 @@ class BackendSet {
   BackendSet(std::vector<BackendSource> sources, std::vector<std::string> disabled);
 
   std::vector<std::string> names() const;
+  // Those that are there, and that a load which names none uses.
+  std::vector<std::string> Defaults();
   Status CheckKnown(const std::vector<std::string>& names) const;
   // For one of names().
   const Result<StartedBackend>& Start(const std::string& name);
+  // For one of names(): what it runs on, or why it is absent. It never loads a driver or a plug-in.
+  // Of one that has not started it knows nothing, unless it may `probe`, which can take seconds.
+  std::optional<Result<std::string>> Describe(const std::string& name, bool probe);
   // Fails unless all are available.
   Result<std::vector<const Backend*>> Resolve(const std::vector<std::string>& names);
 
@@ -42,7 +35,13 @@ class BackendSet {
     BackendSource source;
     std::once_flag once;
     std::optional<Result<StartedBackend>> started;
+    std::atomic<bool> has_started = false;
+    std::once_flag probe_once;
+    std::optional<Result<std::string>> probed;
   };
+
+  Entry& Find(const std::string& name);
+  bool Disabled(const std::string& name) const;
 
   std::vector<Entry> entries_;
   const std::vector<std::string> disabled_;
