@@ -64,7 +64,8 @@ class Section {
     value = std::chrono::milliseconds(Integer(key, least, kYear).value_or(value.count()));
   }
 
-  void ReadSize(std::string_view key, size_t& value) {
+  template <class Size>
+  void ReadSize(std::string_view key, Size& value) {
     const toml::node* node = Find(key);
     if (!node) return;
     const auto size = ParseSize(node->is_integer() ? std::to_string(node->as_integer()->get())
@@ -154,6 +155,7 @@ void ReadPolicy(Section& section, Policy& policy) {
   section.Read("weight", policy.weight, 1, 10'000);
   section.ReadChoice("max_priority", policy.max_priority, kPriorityNames);
   section.ReadSize("memory", policy.memory);
+  section.ReadSize("device_memory", policy.device_memory);
   section.Read("networks", policy.networks, 0, kMaxCount);
   section.Read("buffers", policy.buffers, 0, kMaxCount);
   section.Read("inferences", policy.inferences, 0, kMaxCount);

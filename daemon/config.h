@@ -23,6 +23,7 @@ struct Policy {
   int weight = 1;
   Priority max_priority = Priority::kNormal;
   size_t memory = PhysicalMemory() / 4;
+  std::optional<size_t> device_memory;  // Unset for half of the NPU's.
   int networks = 64;
   int buffers = 1024;
   int inferences = 256;
