@@ -1,6 +1,6 @@
 option(ETHOSU_CLI_PICTURES "Let ethosu-cli read pictures, with gdk-pixbuf" ON)
 option(ETHOSU_CLI_SOUND "Let ethosu-cli read sound, with libsndfile and libsamplerate" ON)
-option(ETHOSU_CLI_ARCHIVES "Let ethosu-cli read .npz files and labels in models, with libzip" ON)
+option(ETHOSU_CLI_ARCHIVES "Let ethosu-cli read .npz files, with libzip" ON)
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -11,7 +11,7 @@ add_subdirectory(self_test)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp inputs/*.cpp)
 ethosu_program(ethosu-cli SOURCES ${sources}
   USES ethosu_client ethosu_common ethosu_npu ethosu_tflite ethosu_runtime ethosu_sim
-       ethosu_self_test CLI11::CLI11 nlohmann_json::nlohmann_json)
+       ethosu_self_test ethosu_tflite_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ETHOSU_VERSION="${PROJECT_VERSION}")
 # Optimising these two libraries' templates doubles the build time, and they run once.
@@ -25,6 +25,7 @@ function(optional_input option source)
     set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ${option})
   endif()
 endfunction()
-optional_input(ETHOSU_CLI_PICTURES inputs/picture_decoder.cpp gdk-pixbuf-2.0)
+optional_input(ETHOSU_CLI_PICTURES "inputs/picture_decoder.cpp;inputs/picture_encoder.cpp"
+  gdk-pixbuf-2.0)
 optional_input(ETHOSU_CLI_SOUND inputs/sound_decoder.cpp sndfile samplerate)
 optional_input(ETHOSU_CLI_ARCHIVES inputs/archive.cpp libzip)
