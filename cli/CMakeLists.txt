@@ -10,7 +10,7 @@ add_subdirectory(self_test)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp inputs/*.cpp)
 ethosu_program(ethosu-cli SOURCES ${sources}
-  USES ethosu_client ethosu_common ethosu_npu ethosu_tflite ethosu_runtime ethosu_sim
+  USES ethosu_client ethosu_common ethosu_npu ethosu_reader ethosu_runtime ethosu_sim
        ethosu_self_test ethosu_tflite_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ETHOSU_VERSION="${PROJECT_VERSION}")

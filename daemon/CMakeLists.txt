@@ -9,7 +9,7 @@ add_compile_definitions(ETHOSU_VERSION="${PROJECT_VERSION}")
 file(GLOB core_sources CONFIGURE_DEPENDS scheduling/*.cpp core/*.cpp)
 ethosu_library(daemon_core
   SOURCES ${core_sources} config.cpp log.cpp
-  USES ethosu_runtime ethosu_tflite spdlog::spdlog tomlplusplus::tomlplusplus)
+  USES ethosu_runtime ethosu_reader spdlog::spdlog tomlplusplus::tomlplusplus)
 
 set(health ${CMAKE_CURRENT_BINARY_DIR}/rpc/health.pb)
 add_custom_command(
