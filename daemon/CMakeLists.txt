@@ -23,10 +23,13 @@ set_source_files_properties(${health}.cc PROPERTIES COMPILE_OPTIONS -w)
 # api/ turns messages into calls of the service, rpc/ carries them over gRPC, and shm/ through
 # shared memory.
 file(GLOB transport_sources CONFIGURE_DEPENDS api/*.cpp rpc/*.cpp shm/*.cpp)
+ethosu_library(daemon_server
+  SOURCES ${transport_sources} ${health}.cc
+  USES ethosu_daemon_core ethosu_proto ethosu_shm gRPC::grpc++_reflection)
+target_include_directories(ethosu_daemon_server SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+
 ethosu_program(ethosud
-  SOURCES main.cpp backend_sources.cpp command_line.cpp ${transport_sources} ${health}.cc
-  USES ethosu_daemon_core ethosu_proto ethosu_shm gRPC::grpc++_reflection CLI11::CLI11
-       ethosu_catalog ethosu_sim)
-target_include_directories(ethosud SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
+  SOURCES main.cpp backend_sources.cpp command_line.cpp
+  USES ethosu_daemon_server ethosu_catalog ethosu_sim CLI11::CLI11)
 # These run once, and take long to optimise.
 set_source_files_properties(command_line.cpp config.cpp PROPERTIES COMPILE_OPTIONS -O1)

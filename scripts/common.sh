@@ -52,3 +52,13 @@ configure() {
 build() {
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}" --target "${@:2}"
 }
+
+# Makes build/venv, with the Python packages of the tests.
+make_python_environment() {
+  cmp -s tests/requirements.txt build/venv/requirements.txt && return
+  install_packages python3-venv
+  # The system's own Python, since the first one on the path may be of any version.
+  "${PYTHON:-/usr/bin/python3}" -m venv --clear build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+  cp tests/requirements.txt build/venv/
+}

@@ -2,7 +2,6 @@ ethosu_library(plugin SOURCES discovery.cpp plugin_backend.cpp graph_view.cpp
   USES ethosu_backend ${CMAKE_DL_LIBS})
 target_include_directories(ethosu_plugin PUBLIC include)
 
-include(GNUInstallDirs)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # The sample is built as an outsider would build it, and lands in plugins/.
@@ -10,3 +9,4 @@ set(ETHOSU_PLUGIN_INCLUDE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin sample)
 ethosu_configure(sample)
+add_dependencies(products sample)
