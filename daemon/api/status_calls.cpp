@@ -45,13 +45,15 @@ void DescribeNpu(const Npu& npu, v1::Npu& message) {
   message.set_event_counters(description->event_counters);
 }
 
-void DescribeBackends(Loader& loader, v1::GetCapabilitiesResponse& response) {
+void DescribeBackends(Loader& loader, bool probe, v1::GetCapabilitiesResponse& response) {
   for (const std::string& name : loader.backends().names()) {
-    const Result<StartedBackend>& started = loader.backends().Start(name);
+    const std::optional<Result<std::string>> detail = loader.backends().Describe(name, probe);
     v1::BackendInfo& out = *response.add_backends();
     out.set_name(name);
-    out.set_available(started.ok());
-    out.set_detail(Printable(started.ok() ? started->detail : started.status().message()));
+    out.set_not_started(!detail);
+    if (!detail) continue;
+    out.set_available(detail->ok());
+    out.set_detail(Printable(detail->ok() ? **detail : detail->status().message()));
   }
   for (const std::string& name : loader.DefaultBackends()) response.add_default_backends(name);
 }
@@ -117,7 +119,7 @@ void DescribeUser(const Account& account, v1::UserUsage& message) {
 
 }  // namespace
 
-Status GetCapabilities(const Caller& caller, v1::GetCapabilitiesRequest&,
+Status GetCapabilities(const Caller& caller, v1::GetCapabilitiesRequest& request,
                        v1::GetCapabilitiesResponse& response) {
   Service& service = caller.service;
   response.set_version(ETHOSU_VERSION);
@@ -129,7 +131,7 @@ Status GetCapabilities(const Caller& caller, v1::GetCapabilitiesRequest&,
     response.mutable_npu()->set_reason(
         service.loader().backends().Start(std::string(kNpuBackend)).status().message());
   }
-  DescribeBackends(service.loader(), response);
+  DescribeBackends(service.loader(), request.probe_backends(), response);
   DescribeLimits(service.config(), *response.mutable_limits());
   for (const ServedModel& model : ListServedModels(service.config().models)) {
     v1::ServedModel& out = *response.add_served_models();
