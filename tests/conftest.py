@@ -52,6 +52,15 @@ def stubs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def plugin_folder(tmp_path_factory):
+    """Holds a copy of the sample plug-in, since others may be able to write the checkout."""
+    folder = tmp_path_factory.mktemp("plugins")
+    (folder / "sample.so").write_bytes((BIN.parent / "plugins" / "sample.so").read_bytes())
+    (folder / "sample.so").chmod(0o755)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder of public models and inputs that may lie beside the checkout."""
     folder = ROOT.parent / "shared"

@@ -18,7 +18,7 @@ class Client:
         self._rpc = stubs.rpc.EthosuStub(daemon.channel())
 
     def backends(self):
-        reply = self._rpc.GetCapabilities(self._pb.GetCapabilitiesRequest())
+        reply = self._rpc.GetCapabilities(self._pb.GetCapabilitiesRequest(probe_backends=True))
         return [backend.name for backend in reply.backends if backend.available]
 
     def run(self, model, inferences, backend="ref"):

@@ -47,10 +47,13 @@ def faults(case, reference, targets):
             yield f"{target.name}: {text}"
 
 
-def test_no_backend_passes_by_taking_nothing(targets):
-    case = Case("ADD", np.int8, np.random.default_rng(0))
-    x = case.random_input([64])
-    case.result([x, x], x.like([64]), fused_activation_function=0)
+def test_no_backend_passes_by_taking_nothing(targets, pytestconfig):
+    if pytestconfig.getoption("--plugins"):
+        pytest.skip("another plug-in need not have this operator")
+    case = Case("MAX_POOL_2D", np.int8, np.random.default_rng(0))
+    x = case.random_input([1, 4, 4, 16])
+    window = {"filter_width": 2, "filter_height": 2, "stride_w": 2, "stride_h": 2}
+    case.result([x], x.like([1, 2, 2, 16]), **window)
     for target in targets:
         assert target.run(case.model.build(), [case.graph.feeds[0]]), target.name
 
