@@ -25,11 +25,12 @@ void MemoryBudget::Detach() {
 }
 
 Status MemoryBudget::Take(size_t bytes, std::string_view purpose) {
+  const size_t limit = limit_;
   size_t used = used_;
   do {
-    if (bytes > limit_ - used) {
+    if (const size_t free = limit > used ? limit - used : 0; bytes > free) {
       return ResourceExhausted("{} needs {} bytes, but only {} of the {} bytes of {} are free",
-                               purpose, bytes, limit_ - used, limit_, name_);
+                               purpose, bytes, free, limit, name_);
     }
   } while (!used_.compare_exchange_weak(used, used + bytes));
   Status inherited = parent_ ? parent_->Take(bytes, purpose) : Status();

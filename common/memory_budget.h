@@ -52,6 +52,9 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   // From now on the parent counts nothing of this budget. No other thread may be using it.
   void Detach();
 
+  // What is already granted stays so, even past a lower limit.
+  void set_limit(size_t limit) { limit_ = limit; }
+
   size_t limit() const { return limit_; }
   size_t used() const { return used_; }
 
@@ -62,7 +65,7 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   void Give(size_t bytes);
 
   std::string name_;
-  size_t limit_ = 0;
+  std::atomic<size_t> limit_ = 0;
   std::shared_ptr<MemoryBudget> parent_;
   std::atomic<size_t> used_ = 0;
 };
