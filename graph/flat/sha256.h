@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace ethosu {
+
+// In lower-case hexadecimal.
+std::string Sha256(std::span<const std::byte> bytes);
+
+}  // namespace ethosu
