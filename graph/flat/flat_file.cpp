@@ -1,10 +1,9 @@
 #include "graph/flat/flat_file.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
 
 #include "common/text.h"
+#include "graph/flat/sha256.h"
 #include "graph/tflite/reader.h"
 
 namespace ethosu::flat {
@@ -42,13 +41,7 @@ Result<FlatFile> FlatFile::Verify(SharedBytes file, const Format& format, Memory
   return FlatFile(std::move(file), budget);
 }
 
-std::string FlatFile::Hash() const {
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256(file_.As<unsigned char>().data(), file_.size(), digest);
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
-}
+std::string FlatFile::Hash() const { return Sha256(file_.span()); }
 
 Result<SharedBytes> FlatFile::Bytes(const flatbuffers::Vector<uint8_t>* inside, uint64_t offset,
                                     uint64_t size) const {
