@@ -38,7 +38,7 @@ void AddFlags(CLI::App& app, Config& config, std::string& file) {
              "unix:PATH or insecure-loopback:PORT, besides the file's listeners; by default {}",
              kDefaultAddress))
       ->type_name("ADDRESS");
-  app.add_option("--models", config.models, "Serve each NAME.tflite in this folder as NAME")
+  app.add_option("--models", config.models, "Serve each NAME.tflite or NAME.tosa here as NAME")
       ->type_name("DIR");
   app.add_option("--backends", config.backends,
                  "The default backends, most preferred first; by default ethosu,simd,ref less what "

@@ -227,6 +227,7 @@ void ReadNpu(Section& section, Config& config) {
 
 void ReadTop(Section& top, Config& config) {
   top.ReadChoice("log_level", config.log_level, kLogLevelNames);
+  top.Read("metrics_listen", config.metrics_listen);
   top.Read("models", config.models);
   top.Read("threads", config.threads, 1, kMaxThreads);
   top.Read("cpu_workers", config.cpu_workers, 1, kMaxThreads);
@@ -239,6 +240,7 @@ void ReadTop(Section& top, Config& config) {
   top.Require(config.max_message >= size_t{1} << 20 && config.max_message <= size_t{1} << 30,
               "max_message", "must be from 1 MiB to 1 GiB");
   top.Read("idle_expiry_ms", config.idle_expiry, 1);
+  top.Read("notice_ms", config.notice, 0);
   top.Read("drain_ms", config.drain, 0);
   top.Read("shared_memory", config.shared_memory);
   top.Read("spin_us", config.spin_us, 0, 1000);

@@ -69,7 +69,8 @@ struct ModelRule {
 struct Config {
   std::vector<ListenerConfig> listeners;
   LogLevel log_level = LogLevel::kInfo;
-  std::string models;  // The folder of served models.
+  std::string metrics_listen;  // HOST:PORT, or empty to keep metrics off the network.
+  std::string models;          // The folder of served models.
 
   int threads = 1;
   int cpu_workers = 0;  // Zero for as many as the cores allow.
@@ -82,6 +83,8 @@ struct Config {
   size_t memory = PhysicalMemory() / 2;  // For all accounts together.
   size_t max_message = size_t{257} << 20;
   std::chrono::milliseconds idle_expiry{600'000};
+  // How long it goes on serving, but not ready, once it is told to stop.
+  std::chrono::milliseconds notice{0};
   std::chrono::milliseconds drain{10'000};
   bool shared_memory = true;
   int spin_us = 100;  // How long a shared-memory client's next request is awaited without sleeping.
