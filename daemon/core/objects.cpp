@@ -45,7 +45,9 @@ Status ObjectTable::Add(const std::string& owner, Held<Object> held) {
 }
 
 Status ObjectTable::CheckSession(const std::string& owner, const std::string& session) {
-  return session.empty() ? Status() : Touch(owner, session, kSessionKind).status();
+  if (session.empty()) return {};
+  const std::lock_guard lock(mutex_);
+  return Lookup(owner, session, kSessionKind).status();
 }
 
 Result<ObjectTable::Entry*> ObjectTable::Lookup(const std::string& owner, const std::string& handle,
@@ -62,12 +64,11 @@ Result<ObjectTable::Entry*> ObjectTable::Lookup(const std::string& owner, const 
       kind, std::string_view(handle).substr(0, kShown));
 }
 
-Result<Held<Object>> ObjectTable::Touch(const std::string& owner, const std::string& handle,
-                                        std::string_view kind) {
-  const std::lock_guard lock(mutex_);
+Result<ObjectTable::Entry*> ObjectTable::Use(const std::string& owner, const std::string& handle,
+                                             std::string_view kind) {
   ETHOSU_ASSIGN(Entry* const entry, Lookup(owner, handle, kind));
   if (entry->held.session.empty()) entry->last_used = Clock::now();
-  return entry->held;
+  return entry;
 }
 
 Status ObjectTable::Remove(const std::string& owner, const std::string& handle,

@@ -42,12 +42,29 @@ class ObjectTable {
 
   // Takes the place of any object with that handle. A session is its own `session`.
   Status Add(const std::string& owner, Held<Object> held);
+  // Adds `object` under a new handle.
+  template <class T>
+  Result<Held<T>> Keep(const std::string& owner, const std::string& session,
+                       std::shared_ptr<T> object) {
+    ETHOSU_ASSIGN(std::string handle, NewHandle(T::kKind));
+    ETHOSU_TRY(Add(owner, {handle, session, object}));
+    return Held<T>{std::move(handle), session, std::move(object)};
+  }
   Status CheckSession(const std::string& owner, const std::string& session);
 
   template <class T>
   Result<Held<T>> Find(const std::string& owner, const std::string& handle) {
-    ETHOSU_ASSIGN(Held<Object> held, Touch(owner, handle, T::kKind));
-    return Downcast<T>(std::move(held));
+    const std::lock_guard lock(mutex_);
+    ETHOSU_ASSIGN(const Entry* entry, Use(owner, handle, T::kKind));
+    return Downcast<T>(entry->held);
+  }
+
+  // As Find, without the cost of copying names.
+  template <class T>
+  Result<std::shared_ptr<T>> Get(const std::string& owner, const std::string& handle) {
+    const std::lock_guard lock(mutex_);
+    ETHOSU_ASSIGN(const Entry* entry, Use(owner, handle, T::kKind));
+    return std::static_pointer_cast<T>(entry->held.object);
   }
 
   template <class T>
@@ -84,8 +101,8 @@ class ObjectTable {
   }
 
   Result<Entry*> Lookup(const std::string& owner, const std::string& handle, std::string_view kind);
-  Result<Held<Object>> Touch(const std::string& owner, const std::string& handle,
-                             std::string_view kind);
+  // As Lookup, and puts off its expiry.
+  Result<Entry*> Use(const std::string& owner, const std::string& handle, std::string_view kind);
   Status Remove(const std::string& owner, const std::string& handle, std::string_view kind);
   std::vector<Held<Object>> List(const std::string& owner, const std::string& session,
                                  std::string_view kind);
