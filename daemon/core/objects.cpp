@@ -81,13 +81,23 @@ Status ObjectTable::Remove(const std::string& owner, const std::string& handle,
   return {};
 }
 
-std::vector<Held<Object>> ObjectTable::List(const std::string& owner, const std::string& session,
-                                            std::string_view kind) {
+void ObjectTable::Replace(const std::string& handle, const Object& old,
+                          std::shared_ptr<Object> fresh) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(handle);
+  if (found == entries_.end() || found->second.held.object.get() != &old) return;
+  found->second.held.object.swap(fresh);
+  if (!found->second.held.object) entries_.erase(found);
+}
+
+std::vector<Held<Object>> ObjectTable::List(std::optional<std::string_view> owner,
+                                            const std::string& session, std::string_view kind) {
   const std::lock_guard lock(mutex_);
   std::vector<const Entry*> found;
   for (const auto& [handle, entry] : entries_) {
     const bool in_scope = session.empty() || entry.held.session == session;
-    if (in_scope && entry.owner == owner && IsOfKind(handle, kind)) found.push_back(&entry);
+    const bool owned = !owner || entry.owner == *owner;
+    if (in_scope && owned && IsOfKind(handle, kind)) found.push_back(&entry);
   }
   std::ranges::sort(found, {}, &Entry::added);
   std::vector<Held<Object>> list;

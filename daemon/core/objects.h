@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <unordered_map>
@@ -83,6 +84,18 @@ class ObjectTable {
     return list;
   }
 
+  // Everybody's, the oldest first. That does not count as using them.
+  template <class T>
+  std::vector<Held<T>> All() {
+    std::vector<Held<T>> all;
+    for (Held<Object>& held : List(std::nullopt, {}, T::kKind))
+      all.push_back(Downcast<T>(std::move(held)));
+    return all;
+  }
+
+  // If `handle` still stands for `old`, has it stand for `fresh`, or for nothing if that is null.
+  void Replace(const std::string& handle, const Object& old, std::shared_ptr<Object> fresh);
+
   // Revokes a session and its objects. The caller chooses the thread that frees them.
   std::vector<std::shared_ptr<Object>> RemoveSession(const std::string& session);
 
@@ -104,7 +117,7 @@ class ObjectTable {
   // As Lookup, and puts off its expiry.
   Result<Entry*> Use(const std::string& owner, const std::string& handle, std::string_view kind);
   Status Remove(const std::string& owner, const std::string& handle, std::string_view kind);
-  std::vector<Held<Object>> List(const std::string& owner, const std::string& session,
+  std::vector<Held<Object>> List(std::optional<std::string_view> owner, const std::string& session,
                                  std::string_view kind);
   void ExpireIdle();
 
