@@ -18,20 +18,33 @@ Processor FirstProcessor(const Program& program) {
   return Processor::kCpu;
 }
 
-// The tensors in the arena that are one input or one output, and that no step but the NPU's
-// touches.
-std::vector<bool> FindLendable(const Program& program) {
+// What memory of a caller a tensor can lie in. The later ones are more particular.
+enum class Need : uint8_t { kAny, kPadded, kOwn };
+
+Need NeedOf(const Step& step, TensorId id) {
+  // The NPU's runner only copies its tensors.
+  if (step.processor == Processor::kNpu) return Need::kAny;
+  return step.action->MayShare(id) ? Need::kPadded : Need::kOwn;
+}
+
+// Only a tensor in the arena that is one input or one output can move.
+std::vector<Need> FindNeeds(const Program& program) {
   std::vector<int> ports(program.tensors.size());
   for (const TensorId id : program.graph->inputs) ++ports[id];
   for (const TensorId id : program.graph->outputs) ++ports[program.home[id]];
-  std::vector<bool> lendable(ports.size());
-  for (size_t id = 0; id < ports.size(); ++id) lendable[id] = ports[id] == 1 && program.offsets[id];
-  for (const Step& step : program.steps) {
-    if (step.processor == Processor::kNpu) continue;
-    for (const TensorId id : step.inputs) lendable[program.home[id]] = false;
-    for (const TensorId id : step.outputs) lendable[id] = false;
+  std::vector<Need> needs(ports.size(), Need::kOwn);
+  for (size_t id = 0; id < ports.size(); ++id) {
+    if (ports[id] == 1 && program.offsets[id]) needs[id] = Need::kAny;
   }
-  return lendable;
+  for (const Step& step : program.steps) {
+    for (const auto* side : {&step.inputs, &step.outputs}) {
+      for (const TensorId id : *side) {
+        Need& need = needs[program.home[id]];
+        need = std::max(need, NeedOf(step, id));
+      }
+    }
+  }
+  return needs;
 }
 
 }  // namespace
@@ -43,13 +56,14 @@ struct Instance::Parts {
         program(*plan->parts_->program),
         environment{plan->parts_->linked, {plan->parts_->linked, *budget}, FirstProcessor(program)},
         first_processor(environment.processor),
-        lendable(FindLendable(program)) {
+        needs(FindNeeds(program)) {
     lent.reserve(program.graph->inputs.size() + program.graph->outputs.size());
   }
 
-  bool Lend(TensorId id, std::byte* data) {
+  bool Lend(TensorId id, std::byte* data, bool padded) {
     id = program.home[id];
-    if (!lendable[id]) return false;
+    const bool aligned = reinterpret_cast<uintptr_t>(data) % kTensorAlignment == 0;
+    if (needs[id] > (padded && aligned ? Need::kPadded : Need::kAny)) return false;
     frame->Relocate(id, data);
     lent.push_back(id);
     return true;
@@ -70,7 +84,7 @@ struct Instance::Parts {
   const Program& program;
   runtime::Environment environment;
   Processor first_processor;
-  std::vector<bool> lendable;
+  std::vector<Need> needs;
   std::vector<TensorId> lent;
   std::unique_ptr<runtime::Frame> frame;
   bool has_outputs = false;
@@ -105,13 +119,13 @@ const Shape& Instance::output_shape(size_t index) const {
   return *parts_->frame->output(index).shape;
 }
 
-bool Instance::LendInput(size_t index, const std::byte* data) {
-  // The NPU's runner copies its inputs, and never writes them.
-  return parts_->Lend(parts_->program.graph->inputs[index], const_cast<std::byte*>(data));
+bool Instance::LendInput(size_t index, const std::byte* data, bool padded) {
+  // No workload writes an input that is not a variable.
+  return parts_->Lend(parts_->program.graph->inputs[index], const_cast<std::byte*>(data), padded);
 }
 
-bool Instance::LendOutput(size_t index, std::byte* data) {
-  return parts_->Lend(parts_->program.graph->outputs[index], data);
+bool Instance::LendOutput(size_t index, std::byte* data, bool padded) {
+  return parts_->Lend(parts_->program.graph->outputs[index], data, padded);
 }
 
 Processor Instance::next_processor() const { return parts_->environment.processor; }

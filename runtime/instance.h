@@ -28,9 +28,11 @@ class Instance {
 
   // For the next run only, has it read an input, or write an output, in the caller's memory in
   // place of input() or output(). That memory has the tensor's size and stays until the run ends
-  // or is abandoned. False unless only the NPU touches the tensor; the caller then copies as usual.
-  bool LendInput(size_t index, const std::byte* data);
-  bool LendOutput(size_t index, std::byte* data);
+  // or is abandoned. A stranger may change it meanwhile. False if that could do harm, and the
+  // caller then copies as usual. The CPU also needs memory that is aligned to kTensorAlignment, and
+  // `padded`: so many bytes after its end can be read.
+  bool LendInput(size_t index, const std::byte* data, bool padded = false);
+  bool LendOutput(size_t index, std::byte* data, bool padded = false);
 
   // What the next call of Run will occupy.
   Processor next_processor() const;

@@ -56,6 +56,8 @@ class Action {
   virtual Status Compile(Loader& /*loader*/) { return {}; }
   // Whether its one output takes over the memory of its first input.
   virtual bool in_place() const { return false; }
+  // Whether this input or output of its step may lie in memory that a client can write.
+  virtual bool MayShare(TensorId /*id*/) const { return false; }
   // `environment` and `budget` outlive the task.
   virtual Result<std::unique_ptr<Task>> CreateTask(Environment& environment,
                                                    MemoryBudget& budget) const = 0;

@@ -1,6 +1,9 @@
 #include "runtime/workload_action.h"
 
+#include <algorithm>
+
 #include "runtime/frame.h"
+#include "runtime/shared_tensors.h"
 
 namespace ethosu::runtime {
 namespace {
@@ -8,10 +11,12 @@ namespace {
 struct WorkloadAction final : Action {
   Result<std::unique_ptr<Task>> CreateTask(Environment& environment,
                                            MemoryBudget& budget) const override;
+  bool MayShare(TensorId id) const override { return std::ranges::binary_search(shareable, id); }
 
   std::unique_ptr<Workload> workload;
   size_t inputs = 0;
   size_t outputs = 0;
+  std::vector<TensorId> shareable;
   // The entry that we add to a profile. A backend that fuses knows its steps, and adds its own.
   std::optional<StepTime> profile_entry;
 };
@@ -69,6 +74,7 @@ std::unique_ptr<Action> MakeWorkloadAction(std::unique_ptr<Workload> workload,
   action->workload = std::move(workload);
   action->inputs = part.inputs.size();
   action->outputs = part.outputs.size();
+  action->shareable = FindShareable(backend, part);
   if (!backend.fuses()) {
     const Node& node = part.nodes.front()->node;
     action->profile_entry = StepTime{std::string(backend.name()), node.op, node.index};
