@@ -1,38 +1,45 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
-#include <string>
 
-#include "client/connection.h"
-#include "common/mapping.h"
-#include "ethosu/buffer.h"
+#include "client/byte_ranges.h"
+#include "client/endpoint.h"
+#include "client/remote_buffer.h"
 
 namespace ethosu {
 inline namespace client {
 namespace detail {
 
-// A buffer in the daemon, and where its bytes are at present.
+// A buffer, and where its bytes are at present. Thread-safe.
+//
+// Bytes that this program has mapped outlast the daemon, and the next daemon maps them too. Others
+// are lost with it, and cannot be read until they have been written again.
 class BufferState {
  public:
   static BufferState& Of(const Buffer& buffer) { return *buffer.state_; }
 
-  BufferState(std::shared_ptr<Connection> connection, size_t size, Memory memory);
-  ~BufferState();
+  BufferState(std::shared_ptr<Endpoint> endpoint, size_t size, Memory memory);
+  BufferState(std::shared_ptr<Endpoint> endpoint, SharedMemory imported);
 
-  const std::string& handle() const { return handle_; }
   size_t size() const { return size_; }
+  Status CheckRange(size_t offset, size_t size) const;
 
-  bool moved() const { return place_ == Place::kMoved; }
   // The bytes as this program can address them.
   std::span<std::byte> Map();
-  Status CheckRange(size_t offset, size_t size) const;
-  void Write(std::span<const std::byte> bytes, size_t offset);
+  bool IsShared();
+  // Hold the result while reading what Map gave.
+  SharedMemory::Access BeginReading();
+  Status Write(std::span<const std::byte> bytes, size_t offset);
   void Read(std::span<std::byte> bytes, size_t offset);
-  // Brings an inference's output into bytes that have moved.
-  Status Receive(const v1::OutputTensor& tensor, size_t offset);
+
+  // The daemon's buffer, for a request on `connection`. Null if the bytes have moved into this
+  // program. The range fits. An output's `size` is 0 if only the run can tell.
+  RemoteBuffer::Pointer ForReading(const Connection& connection, size_t offset, size_t size);
+  RemoteBuffer::Pointer ForWriting(const Connection& connection, size_t offset, size_t size);
+  // An inference has put an output in `remote`.
+  Status Written(const RemoteBuffer& remote, size_t offset, size_t size);
 
  private:
   enum class Place {
@@ -40,17 +47,28 @@ class BufferState {
     kShared,
     kMoved,  // Into this program, so that the daemon's bytes are out of date.
   };
+  using Lock = std::lock_guard<std::mutex>;
 
-  bool Share();
-  void Upload(std::span<const std::byte> bytes, size_t offset);
-  Status Download(std::span<std::byte> bytes, size_t offset);
+  std::span<std::byte> bytes() const;
+  void Follow(const Connection* known);
+  void ShareAgain(const std::shared_ptr<Connection>& connection);
+  bool TryToShare();
+  Status CheckWritable() const;
+  void CheckNotLost(size_t offset, size_t size) const;
 
-  const std::shared_ptr<Connection> connection_;
+  const std::shared_ptr<Endpoint> endpoint_;
   const size_t size_;
-  std::string handle_;
-  std::once_flag map_once_;
-  Mapping mapping_;
-  std::atomic<Place> place_ = Place::kDaemon;
+  const Memory memory_ = Memory::kHost;
+
+  std::mutex mutex_;
+  Place place_ = Place::kDaemon;
+  RemoteBuffer::Pointer remote_;
+  bool may_share_ = true;
+  SharedMemory shared_;  // Once it has bytes, they are the buffer's, whatever the place.
+  Mapping moved_;
+  // While the place is kDaemon: all that was ever written, and what of that a restart has lost.
+  ByteRanges written_;
+  ByteRanges lost_;
 };
 
 }  // namespace detail

@@ -8,10 +8,10 @@
 #include <grpcpp/support/channel_arguments.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <mutex>
 
 #include "client/failure.h"
+#include "client/grpc_messages.h"
 #include "client/shm_pipe.h"
 #include "client/unix_socket.h"
 #include "common/file.h"
@@ -29,18 +29,6 @@ using Stub = v1::Ethosu::Stub;
 // For calls that do no real work, so that a frozen daemon cannot hang a constructor or destructor.
 constexpr auto kPatience = 20s;
 
-DeviceOptions WithDefaults(DeviceOptions options) {
-  const auto fill = [](std::string& option, const char* name) {
-    if (const char* value = std::getenv(name); option.empty() && value != nullptr) option = value;
-  };
-  fill(options.server, "ETHOSU_SERVER");
-  fill(options.certificate, "ETHOSU_CERTIFICATE");
-  fill(options.key, "ETHOSU_KEY");
-  fill(options.ca, "ETHOSU_CA");
-  if (options.server.empty()) options.server = "unix:/run/ethosu/ethosud.sock";
-  return options;
-}
-
 std::shared_ptr<grpc::ChannelCredentials> MutualTls(const DeviceOptions& options) {
   const auto read = [&](const std::string& path, std::string_view variable) {
     if (path.empty()) Throw(InvalidArgument("{} needs a PEM file in {}", options.server, variable));
@@ -54,6 +42,8 @@ std::shared_ptr<grpc::ChannelCredentials> MutualTls(const DeviceOptions& options
 std::shared_ptr<grpc::Channel> MakeChannel(const DeviceOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  // Or it would inherit the back-off of a channel to the daemon's last run.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   const std::string place = options.server.substr(options.server.find(':') + 1);
   if (options.server.starts_with("tcp:")) {
     return grpc::CreateCustomChannel(place, MutualTls(options), arguments);
@@ -84,10 +74,72 @@ gpr_timespec ToGrpc(Deadline deadline) {
                       gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
 }
 
+void Drain(grpc::CompletionQueue& queue) {
+  queue.Shutdown();
+  void* tag = nullptr;
+  for (bool ok = false; queue.Next(&tag, &ok);) continue;
+}
+
+// The OpenSession call, whose end is the session's.
+class Lease {
+ public:
+  ~Lease() {
+    context_.TryCancel();
+    Drain(queue_);
+  }
+
+  Result<std::string> Open(Stub& stub, const std::string& server) {
+    v1::OpenSessionRequest request;
+    request.set_client_name(Printable(program_invocation_short_name));
+    call_ = stub.AsyncOpenSession(&context_, request, &queue_, this);
+    if (Await()) {
+      call_->Read(&event_, this);
+      held_ = Await();
+    }
+    if (held_) {
+      std::string session = event_.session();
+      call_->Read(&event_, this);
+      return session;
+    }
+    grpc::Status outcome;
+    call_->Finish(&outcome, this);
+    Await();
+    ETHOSU_TRY(FromGrpc(outcome, server));
+    return Unavailable("the daemon at {} opened no session", server);
+  }
+
+  bool Held() {
+    const std::lock_guard lock(mutex_);
+    void* tag = nullptr;
+    bool ok = false;
+    while (held_ && queue_.AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC)) ==
+                        grpc::CompletionQueue::GOT_EVENT) {
+      held_ = ok;
+      if (held_) call_->Read(&event_, this);
+    }
+    return held_;
+  }
+
+ private:
+  bool Await() {
+    void* tag = nullptr;
+    bool ok = false;
+    return queue_.Next(&tag, &ok) && ok;
+  }
+
+  grpc::CompletionQueue queue_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientAsyncReader<v1::SessionEvent>> call_;
+  v1::SessionEvent event_;
+  std::mutex mutex_;
+  bool held_ = false;
+};
+
 // One StreamInference call. An open stream costs a third less for each message than a new call.
 class GrpcPipe final : public Pipe {
  public:
-  GrpcPipe(Stub& stub, const std::string& server) : server_(server) {
+  GrpcPipe(Stub& stub, Lease& lease, const std::string& server, std::string network)
+      : lease_(lease), server_(server), network_(std::move(network)) {
     // Corked metadata leaves with the first request, and StartCall then posts no event.
     context_.set_initial_metadata_corked(true);
     call_ = stub.PrepareAsyncStreamInference(&context_, &queue_);
@@ -96,22 +148,21 @@ class GrpcPipe final : public Pipe {
 
   ~GrpcPipe() override {
     Close();
-    queue_.Shutdown();
-    void* tag = nullptr;
-    for (bool ok = false; queue_.Next(&tag, &ok);) continue;
+    Drain(queue_);
   }
 
   Transport transport() const override { return Transport::kGrpc; }
 
-  bool Send(const v1::RunInferenceRequest& request) override {
+  Progress Send(const Request& request, bool make_sure) override {
+    if (make_sure && !lease_.Held()) return Progress::kLost;
     const std::lock_guard lock(mutex_);
-    if (finishing_) return false;
-    call_->Write(request, &sending_);
+    if (finishing_) return Progress::kLost;
+    call_->Write(ToMessage(request, network_), &sending_);
     if (!std::exchange(sending_, true)) call_->Read(&incoming_, &incoming_);
-    return false;
+    return Progress::kPending;
   }
 
-  Result<Event> Poll(Deadline deadline, v1::RunInferenceResponse& response) override {
+  Result<Event> Poll(Deadline deadline, Response& response) override {
     void* tag = nullptr;
     bool ok = false;
     while (queue_.AsyncNext(&tag, &ok, ToGrpc(deadline)) == grpc::CompletionQueue::GOT_EVENT) {
@@ -120,7 +171,7 @@ class GrpcPipe final : public Pipe {
       if (tag == &sending_ && ok) return Event::kSent;
       if (tag != &incoming_) continue;
       if (ok) {
-        response.Swap(&incoming_);
+        response = TakeResponse(incoming_);
         call_->Read(&incoming_, &incoming_);
         return Event::kReceived;
       }
@@ -143,7 +194,9 @@ class GrpcPipe final : public Pipe {
                     server_);
   }
 
+  Lease& lease_;
   const std::string& server_;
+  const std::string network_;
   grpc::CompletionQueue queue_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::RunInferenceRequest, v1::RunInferenceResponse>>
@@ -159,21 +212,14 @@ class GrpcPipe final : public Pipe {
 }  // namespace
 
 struct Connection::Grpc {
-  template <class Request, class Response>
-  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+  template <class In, class Out>
+  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const In&, Out*);
 
-  ~Grpc() {
-    if (!lease) return;
-    lease_context.TryCancel();
-    static_cast<void>(lease->Finish());
-  }
-
-  template <class Request, class Response>
-  Result<Response> Call(Method<Request, Response> method, const Request& request,
-                        std::chrono::seconds patience = {}) {
+  template <class In, class Out>
+  Result<Out> Call(Method<In, Out> method, const In& request, std::chrono::seconds patience = {}) {
     grpc::ClientContext context;
     if (patience > 0s) context.set_deadline(ToGrpc(Deadline::clock::now() + patience));
-    Response response;
+    Out response;
     const grpc::Status status = (stub.*method)(&context, request, &response);
     if (patience > 0s && status.error_code() == grpc::DEADLINE_EXCEEDED) {
       return Unavailable("the daemon at {} did not answer in {} s", server, patience.count());
@@ -182,26 +228,16 @@ struct Connection::Grpc {
     return response;
   }
 
-  Result<std::string> OpenSession() {
-    v1::OpenSessionRequest request;
-    request.set_client_name(Printable(program_invocation_short_name));
-    lease = stub.OpenSession(&lease_context, request);
-    if (v1::SessionEvent event; lease->Read(&event)) return event.session();
-    const Status failure = FromGrpc(std::exchange(lease, nullptr)->Finish(), server);
-    return failure.ok() ? Unavailable("the daemon at {} opened no session", server) : failure;
-  }
-
   const std::string& server;
   Stub stub;
-  grpc::ClientContext lease_context;
-  std::unique_ptr<grpc::ClientReader<v1::SessionEvent>> lease;
+  Lease lease;
 };
 
-Connection::Connection(const DeviceOptions& options)
-    : options_(WithDefaults(options)), grpc_(new Grpc{server(), Stub(MakeChannel(options_))}) {
+Connection::Connection(DeviceOptions options)
+    : options_(std::move(options)), grpc_(new Grpc{server(), Stub(MakeChannel(options_))}) {
   // The lease can have no deadline, so first see with one that a daemon answers at all.
   limits_ = Check(Call(v1::GetCapabilitiesRequest())).limits();
-  session_ = Check(grpc_->OpenSession());
+  session_ = Check(grpc_->lease.Open(grpc_->stub, server()));
   if (options_.transport == Transport::kGrpc) return;
   const Status offered = ProbeSharedMemory(server(), session_);
   if (options_.transport == Transport::kSharedMemory) Check(offered);
@@ -210,8 +246,14 @@ Connection::Connection(const DeviceOptions& options)
 
 Connection::~Connection() = default;
 
+bool Connection::Alive() { return grpc_->lease.Held(); }
+
 Result<v1::GetCapabilitiesResponse> Connection::Call(const v1::GetCapabilitiesRequest& request) {
-  return grpc_->Call(&Stub::GetCapabilities, request, kPatience);
+  return grpc_->Call(&Stub::GetCapabilities, request, request.probe_backends() ? 0s : kPatience);
+}
+
+Result<v1::GetUsageResponse> Connection::Call(const v1::GetUsageRequest& request) {
+  return grpc_->Call(&Stub::GetUsage, request, kPatience);
 }
 
 Result<v1::Network> Connection::Call(const v1::LoadNetworkRequest& request) {
@@ -242,13 +284,13 @@ Result<v1::ReleaseBufferResponse> Connection::Call(const v1::ReleaseBufferReques
   return grpc_->Call(&Stub::ReleaseBuffer, request, kPatience);
 }
 
-std::unique_ptr<Pipe> Connection::OpenPipe() {
+std::unique_ptr<Pipe> Connection::OpenPipe(const std::string& network) {
   if (shared_) {
-    Result<std::unique_ptr<Pipe>> pipe = OpenSharedPipe(server(), session_, options_.spin);
+    Result<std::unique_ptr<Pipe>> pipe = OpenSharedPipe(server(), network, options_.spin);
     // gRPC still serves a user whose quotas have no room for another pipe.
     if (pipe.ok() || options_.transport == Transport::kSharedMemory) return Check(std::move(pipe));
   }
-  return std::make_unique<GrpcPipe>(grpc_->stub, server());
+  return std::make_unique<GrpcPipe>(grpc_->stub, grpc_->lease, server(), network);
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// A session with the daemon, and the calls in it. Only this class knows gRPC.
+// A session with one run of the daemon, and the calls in it. Only this class knows gRPC.
 #pragma once
 
 #include <memory>
@@ -16,15 +16,19 @@ namespace detail {
 // Thread-safe.
 class Connection {
  public:
-  explicit Connection(const DeviceOptions& options);
+  // `options` has its defaults filled in.
+  explicit Connection(DeviceOptions options);
   ~Connection();
 
   const std::string& server() const { return options_.server; }
   const std::string& session() const { return session_; }
   Transport transport() const { return shared_ ? Transport::kSharedMemory : Transport::kGrpc; }
   const v1::Limits& limits() const { return limits_; }
+  // False once the session is known to have ended. It does not wait.
+  bool Alive();
 
   Result<v1::GetCapabilitiesResponse> Call(const v1::GetCapabilitiesRequest& request);
+  Result<v1::GetUsageResponse> Call(const v1::GetUsageRequest& request);
   Result<v1::Network> Call(const v1::LoadNetworkRequest& request);
   Result<v1::UnloadNetworkResponse> Call(const v1::UnloadNetworkRequest& request);
   Result<v1::ResetNetworkResponse> Call(const v1::ResetNetworkRequest& request);
@@ -33,8 +37,8 @@ class Connection {
   Result<v1::ReadBufferResponse> Call(const v1::ReadBufferRequest& request);
   Result<v1::ReleaseBufferResponse> Call(const v1::ReleaseBufferRequest& request);
 
-  // The connection must outlive it.
-  std::unique_ptr<Pipe> OpenPipe();
+  // To the network with this handle. The connection must outlive it.
+  std::unique_ptr<Pipe> OpenPipe(const std::string& network);
 
  private:
   struct Grpc;

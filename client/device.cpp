@@ -1,6 +1,7 @@
 #include "ethosu/device.h"
 
 #include "client/connection.h"
+#include "client/endpoint.h"
 #include "client/failure.h"
 
 namespace ethosu {
@@ -30,8 +31,9 @@ NpuInfo FromProto(const v1::Npu& npu) {
 }
 
 CallerInfo::Resources FromProto(const v1::Resources& amounts) {
-  return {amounts.memory_bytes(), amounts.networks(),    amounts.buffers(),
-          amounts.inferences(),   amounts.connections(), amounts.sessions()};
+  return {amounts.memory_bytes(),       amounts.networks(),    amounts.buffers(),
+          amounts.inferences(),         amounts.connections(), amounts.sessions(),
+          amounts.device_memory_bytes()};
 }
 
 CallerInfo FromProto(const v1::Caller& caller) {
@@ -47,10 +49,12 @@ CallerInfo FromProto(const v1::Caller& caller) {
 }  // namespace
 
 Device::Device(const DeviceOptions& options)
-    : connection_(std::make_shared<detail::Connection>(options)) {}
+    : endpoint_(std::make_shared<detail::Endpoint>(options)) {}
 
-Capabilities Device::capabilities() const {
-  const v1::GetCapabilitiesResponse reply = Check(connection_->Call(v1::GetCapabilitiesRequest()));
+Capabilities Device::capabilities(bool probe_backends) const {
+  v1::GetCapabilitiesRequest request;
+  request.set_probe_backends(probe_backends);
+  const v1::GetCapabilitiesResponse reply = Check(endpoint_->Connect()->Call(request));
   Capabilities result{
       .version = reply.version(),
       .ready = reply.ready(),
@@ -61,17 +65,19 @@ Capabilities Device::capabilities() const {
       .cpu_workers = reply.limits().cpu_workers(),
       .caller = FromProto(reply.caller())};
   for (const v1::BackendInfo& backend : reply.backends()) {
-    result.backends.push_back({backend.name(), backend.available(), backend.detail()});
+    result.backends.push_back(
+        {backend.name(), backend.available(), backend.detail(), backend.not_started()});
   }
   for (const v1::ServedModel& model : reply.served_models()) {
     result.served_models.push_back(model.name());
+    if (!model.problem().empty()) result.served_problems.push_back({model.name(), model.problem()});
   }
   return result;
 }
 
-const std::string& Device::server() const { return connection_->server(); }
+const std::string& Device::server() const { return endpoint_->server(); }
 
-Transport Device::transport() const { return connection_->transport(); }
+Transport Device::transport() const { return endpoint_->transport(); }
 
 }  // namespace client
 }  // namespace ethosu

@@ -41,8 +41,7 @@ bool Dispatcher::DriveOnce(Lock& lock, Deadline deadline) {
   changed_.notify_all();
 
   if (!event.ok()) {
-    failure_ = event.status();
-    while (!running_.empty()) End(*running_.back(), failure_);
+    Fail(event.status());
     return true;
   }
   if (*event == Pipe::Event::kSent) sending_ = false;
@@ -51,19 +50,30 @@ bool Dispatcher::DriveOnce(Lock& lock, Deadline deadline) {
 }
 
 void Dispatcher::Receive() {
-  const auto found = std::ranges::find(running_, incoming_.id(), &Job::id_);
-  if (found == running_.end()) return;
+  if (incoming_.error_code == static_cast<int>(Code::kNotFound) && !session_alive_()) {
+    return Fail(Unavailable("the daemon has ended this program's session"));
+  }
+  const auto found = std::ranges::find(running_, incoming_.id, &Job::id_);
+  if (found == running_.end()) {
+    forgotten_.erase(incoming_.id);
+    return;
+  }
   Job& job = **found;
-  job.response.Swap(&incoming_);
-  End(job, job.response.status() == v1::INFERENCE_STATUS_OK ? job.Deliver() : Status());
+  job.response = std::move(incoming_);
+  End(job, job.response.outcome == Response::Outcome::kOk ? job.Deliver() : Status());
+}
+
+void Dispatcher::Fail(const Status& failure) {
+  failure_ = failure;
+  while (!running_.empty()) End(*running_.back(), failure_);
 }
 
 // A failure in `status` takes the place of the response's outcome.
 void Dispatcher::End(Job& job, const Status& status) {
   if (!status.ok()) {
-    job.response.set_status(v1::INFERENCE_STATUS_ERROR);
-    job.response.mutable_error()->set_code(static_cast<int>(status.code()));
-    job.response.mutable_error()->set_message(status.message());
+    job.response.outcome = Response::Outcome::kError;
+    job.response.error_code = static_cast<uint8_t>(status.code());
+    job.response.error_message = status.message();
   }
   job.ended_ = true;
   std::erase(running_, &job);
@@ -73,21 +83,36 @@ void Dispatcher::End(Job& job, const Status& status) {
   }
 }
 
-void Dispatcher::Send(Lock& lock, const v1::RunInferenceRequest& request) {
-  const auto idle = [this] { return !sending_; };
-  DriveUntil(lock, kNever, idle);
-  if (failure_.ok()) sending_ = !pipe_->Send(request);
-  // A long request moves only while the pipe is driven, and the caller may not come back soon.
-  DriveUntil(lock, kNever, idle);
+void Dispatcher::AwaitSent(Lock& lock) {
+  DriveUntil(lock, kNever, [this] { return !sending_; });
 }
 
-void Dispatcher::Start(Job& job, v1::RunInferenceRequest& request) {
+// No other request may be on its way out. False if the daemon had gone.
+bool Dispatcher::Send(Lock& lock, const Request& request) {
+  // No daemon restarts in less.
+  constexpr auto kShortestRestart = std::chrono::milliseconds(1);
+  if (!failure_.ok() || (lost_ && !request.cancel)) return false;
+  const Deadline now = Deadline::clock::now();
+  const bool make_sure = !request.cancel && now - std::exchange(last_send_, now) > kShortestRestart;
+  const Pipe::Progress progress = pipe_->Send(request, make_sure);
+  if (progress == Pipe::Progress::kLost) {
+    lost_ = true;
+    return false;
+  }
+  sending_ = progress == Pipe::Progress::kPending;
+  // A long request moves only while the pipe is driven, and the caller may not come back soon.
+  AwaitSent(lock);
+  return true;
+}
+
+bool Dispatcher::Start(Job& job, Request& request) {
   Lock lock(mutex_);
-  if (!failure_.ok()) return End(job, failure_);
-  job.id_ = ++last_id_;
-  request.set_id(job.id_);
+  AwaitSent(lock);
+  request.id = job.id_ = ++last_id_;
   running_.push_back(&job);
-  Send(lock, request);
+  if (Send(lock, request)) return true;
+  running_.pop_back();
+  return false;
 }
 
 bool Dispatcher::Wait(const Job& job, Deadline deadline) {
@@ -104,16 +129,17 @@ void Dispatcher::WaitForAll() {
 bool Dispatcher::Cancel(const Job& job) {
   Lock lock(mutex_);
   if (job.ended_) return false;
-  v1::RunInferenceRequest request;
-  request.set_id(job.id_);
-  request.set_cancel(true);
-  Send(lock, request);
+  AwaitSent(lock);
+  // If the daemon has gone, the job ends by that.
+  Send(lock, {.id = job.id_, .cancel = true});
   return true;
 }
 
-void Dispatcher::Forget(Job& job) {
+void Dispatcher::Forget(Job& job, std::shared_ptr<void> in_use) {
   const Lock lock(mutex_);
-  if (!job.ended_) End(job, {});
+  if (job.ended_) return;
+  End(job, {});
+  if (in_use) forgotten_[job.id_] = std::move(in_use);
 }
 
 int Dispatcher::Watch(Job& job) {

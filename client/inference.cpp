@@ -13,39 +13,21 @@ namespace {
 
 using detail::BufferState;
 using detail::kNever;
+using detail::Request;
+using detail::Response;
 using std::chrono::nanoseconds;
+using Outcome = Response::Outcome;
 
-void SetRange(v1::BufferRange& range, const BufferSlice& slice) {
-  range.set_buffer(BufferState::Of(slice.buffer).handle());
-  range.set_offset(slice.offset);
-}
-
-void SetInput(v1::Input& message, const Input& input, const TensorInfo& tensor) {
-  std::span<const std::byte> bytes = input.bytes;
-  if (input.slice) {
-    BufferState& buffer = BufferState::Of(input.slice->buffer);
-    if (Status fits = buffer.CheckRange(input.slice->offset, tensor.byte_size); !fits.ok()) {
-      Throw(fits.In(fmt::format("input '{}'", tensor.name)));
-    }
-    if (!buffer.moved()) return SetRange(*message.mutable_buffer(), *input.slice);
-    bytes = buffer.Map().subspan(input.slice->offset, tensor.byte_size);
-  } else if (bytes.size() != tensor.byte_size) {
-    Throw(InvalidArgument("input '{}' takes {} bytes, and {} were given", tensor.name,
-                          tensor.byte_size, bytes.size()));
-  }
-  message.set_data(bytes.data(), bytes.size());
-}
-
-void SetOptions(v1::RunInferenceRequest& request, const InferenceOptions& options) {
-  request.set_priority(static_cast<v1::Priority>(options.priority));
-  if (options.deadline) {
-    // Zero would mean that there is none.
-    request.set_timeout_us(std::max<int64_t>(options.deadline->count() / 1000, 1));
-  }
-  request.set_replace_waiting(options.replace_waiting);
-  request.set_count_cycles(options.count_cycles);
-  request.mutable_pmu_events()->Add(options.pmu_events.begin(), options.pmu_events.end());
-  request.set_profile(options.profile);
+Request RequestWith(const InferenceOptions& options) {
+  // A timeout of zero would mean that there is none.
+  const int64_t timeout_us =
+      options.deadline ? std::max<int64_t>(options.deadline->count() / 1000, 1) : 0;
+  return {.priority = static_cast<uint8_t>(options.priority),
+          .replace_waiting = options.replace_waiting,
+          .count_cycles = options.count_cycles,
+          .profile = options.profile,
+          .timeout_us = static_cast<uint64_t>(timeout_us),
+          .pmu_events = options.pmu_events};
 }
 
 void CheckCount(std::string_view what, size_t given, size_t wanted) {
@@ -53,60 +35,130 @@ void CheckCount(std::string_view what, size_t given, size_t wanted) {
   Throw(InvalidArgument("the network has {} {}, and {} were given", wanted, what, given));
 }
 
+void CheckFits(const BufferSlice& slice, std::string_view role, const TensorInfo& tensor) {
+  const Status fits = BufferState::Of(slice.buffer).CheckRange(slice.offset, tensor.byte_size);
+  if (!fits.ok()) Throw(fits.In(fmt::format("{} '{}'", role, tensor.name)));
+}
+
+void CheckInput(const Input& input, const TensorInfo& tensor) {
+  if (input.slice) return CheckFits(*input.slice, "input", tensor);
+  if (input.bytes.size() != tensor.byte_size) {
+    Throw(InvalidArgument("input '{}' takes {} bytes, and {} were given", tensor.name,
+                          tensor.byte_size, input.bytes.size()));
+  }
+}
+
+// gRPC would end the whole pipe over it.
+void CheckSize(const Request& request, size_t limit) {
+  constexpr size_t kMostForNames = 128;
+  size_t size = kMostForNames * (1 + request.inputs.size() + request.outputs.size()) +
+                request.pmu_events.size() * sizeof(uint64_t);
+  for (const Request::Tensor& input : request.inputs) size += input.data.size();
+  if (size <= limit) return;
+  Throw(ResourceExhausted("the request has {} bytes, and the limit is {}", size, limit));
+}
+
 }  // namespace
 
 struct Inference::State final : detail::Job {
+  struct Output {
+    BufferSlice slice;
+    std::shared_ptr<const detail::RemoteBuffer> remote;  // Null if its bytes had moved.
+  };
+
   ~State() override {
-    if (!started) return;
-    if (dispatcher().Cancel(*this) && !outputs.empty()) dispatcher().Wait(*this, kNever);
-    dispatcher().Forget(*this);
+    if (!started || !dispatcher().Cancel(*this)) return;
+    if (!outputs.empty()) dispatcher().Wait(*this, kNever);
+    dispatcher().Forget(*this, std::move(stage));
   }
 
-  detail::Dispatcher& dispatcher() const { return network->dispatcher; }
+  detail::Dispatcher& dispatcher() const { return link->dispatcher(); }
+  const NetworkInfo& info() const { return network->tensors(); }
 
   void Start(const std::vector<Input>& inputs, const InferenceOptions& options) {
-    const NetworkInfo& info = network->info;
-    CheckCount("input(s)", inputs.size(), info.inputs.size());
-    if (!outputs.empty()) CheckCount("output(s)", outputs.size(), info.outputs.size());
-
-    v1::RunInferenceRequest request;
-    request.set_network(network->reply.network());
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      SetInput(*request.add_inputs(), inputs[i], info.inputs[i]);
-      if (inputs[i].slice) input_buffers.push_back(inputs[i].slice->buffer);
+    CheckCount("input(s)", inputs.size(), info().inputs.size());
+    if (!outputs.empty()) CheckCount("output(s)", outputs.size(), info().outputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) CheckInput(inputs[i], info().inputs[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      CheckFits(outputs[i].slice, "output", info().outputs[i]);
     }
-    for (const BufferSlice& slice : outputs) {
-      v1::Output& output = *request.add_outputs();
-      if (!BufferState::Of(slice.buffer).moved()) SetRange(*output.mutable_buffer(), slice);
-    }
-    SetOptions(request, options);
-    // gRPC would end the whole pipe over it.
-    const size_t limit = network->connection->limits().max_message_bytes();
-    if (const size_t size = request.ByteSizeLong(); size > limit) {
-      Throw(ResourceExhausted("the request has {} bytes, and the limit is {}", size, limit));
-    }
-    dispatcher().Start(*this, request);
-    started = true;
+    link = network->link();
+    if (TryToStart(inputs, options)) return;
+    stage.reset();
+    link = network->Reload(*link);
+    if (!TryToStart(inputs, options)) Throw(Unavailable("the daemon has stopped again"));
   }
 
-  // Brings the outputs to the buffers whose bytes have moved into this program.
+  // False if the daemon had gone.
+  bool TryToStart(const std::vector<Input>& inputs, const InferenceOptions& options) {
+    Request request = RequestWith(options);
+    const std::vector<SharedMemory::Access> accesses = BindInputs(inputs, request);
+    BindOutputs(request);
+    stage = link->stages().Take(request);
+    CheckSize(request, link->max_request_bytes());
+    started = dispatcher().Start(*this, request);
+    if (started) link->NoteRun();
+    return started;
+  }
+
+  // Keep the result until the request has been copied.
+  std::vector<SharedMemory::Access> BindInputs(const std::vector<Input>& inputs, Request& request) {
+    std::vector<SharedMemory::Access> accesses;
+    request.inputs.resize(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      std::span<const std::byte> bytes = inputs[i].bytes;
+      if (const std::optional<BufferSlice>& slice = inputs[i].slice) {
+        BufferState& buffer = BufferState::Of(slice->buffer);
+        const size_t size = info().inputs[i].byte_size;
+        if (auto remote = buffer.ForReading(link->connection(), slice->offset, size)) {
+          request.inputs[i] = {remote->handle(), slice->offset};
+          input_buffers.push_back(std::move(remote));
+          continue;
+        }
+        bytes = buffer.Map().subspan(slice->offset, size);
+        accesses.push_back(buffer.BeginReading());
+      }
+      request.inputs[i].data = {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    }
+    return accesses;
+  }
+
+  void BindOutputs(Request& request) {
+    request.outputs.resize(info().outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      auto& [slice, remote] = outputs[i];
+      remote = BufferState::Of(slice.buffer)
+                   .ForWriting(link->connection(), slice.offset, info().outputs[i].byte_size);
+      if (remote) request.outputs[i] = {remote->handle(), slice.offset};
+    }
+  }
+
+  // The bytes of an output that went to no buffer of the daemon's.
+  std::span<const std::byte> BytesOf(size_t index) const {
+    const std::string& data = response.outputs[index].data;
+    return stage && data.empty() ? stage->output(index) : std::as_bytes(std::span(data));
+  }
+
   Status Deliver() override {
-    if (static_cast<size_t>(response.outputs_size()) != network->info.outputs.size()) {
+    if (response.outputs.size() != info().outputs.size()) {
       return Internal("the daemon answered with the wrong number of outputs");
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      BufferState& buffer = BufferState::Of(outputs[i].buffer);
-      if (!buffer.moved()) continue;
-      v1::OutputTensor& tensor = *response.mutable_outputs(static_cast<int>(i));
-      ETHOSU_TRY(buffer.Receive(tensor, outputs[i].offset));
-      tensor.clear_data();
+      const auto& [slice, remote] = outputs[i];
+      BufferState& buffer = BufferState::Of(slice.buffer);
+      ETHOSU_TRY(remote ? buffer.Written(*remote, slice.offset, response.outputs[i].byte_size)
+                        : buffer.Write(BytesOf(i), slice.offset));
     }
+    if (!outputs.empty()) stage.reset();
     return {};
   }
 
   std::shared_ptr<detail::NetworkState> network;
-  std::vector<Buffer> input_buffers;  // Kept until the daemon has read them.
-  std::vector<BufferSlice> outputs;
+  std::shared_ptr<detail::Link> link;
+  // Kept until the daemon has read them.
+  std::vector<std::shared_ptr<const detail::RemoteBuffer>> input_buffers;
+  std::vector<Output> outputs;
+  detail::Stages::Lease stage;
   bool started = false;
 };
 
@@ -118,7 +170,8 @@ Inference::Inference(const Network& network, const std::vector<Input>& inputs,
                      std::span<const BufferSlice> outputs, const InferenceOptions& options)
     : state_(std::make_unique<State>()) {
   state_->network = network.state_;
-  state_->outputs.assign(outputs.begin(), outputs.end());
+  state_->outputs.reserve(outputs.size());
+  for (const BufferSlice& slice : outputs) state_->outputs.push_back({slice});
   state_->Start(inputs, options);
 }
 
@@ -133,21 +186,21 @@ bool Inference::wait(nanoseconds timeout) const {
   const auto deadline =
       timeout > kAsGoodAsNever ? kNever : detail::Deadline::clock::now() + timeout;
   if (!state_->dispatcher().Wait(*state_, deadline)) return false;
-  const v1::RunInferenceResponse& response = state_->response;
-  if (response.status() == v1::INFERENCE_STATUS_OK) return true;
-  throw Error(static_cast<ErrorCode>(response.error().code()), response.error().message());
+  const Response& response = state_->response;
+  if (response.outcome == Outcome::kOk) return true;
+  throw Error(static_cast<ErrorCode>(response.error_code), response.error_message);
 }
 
 int Inference::fd() const { return state_->dispatcher().Watch(*state_); }
 
 InferenceStatus Inference::status() const {
   if (!state_->dispatcher().Wait(*state_, detail::Deadline())) return InferenceStatus::kRunning;
-  switch (state_->response.status()) {
-    case v1::INFERENCE_STATUS_OK:
+  switch (state_->response.outcome) {
+    case Outcome::kOk:
       return InferenceStatus::kOk;
-    case v1::INFERENCE_STATUS_REJECTED:
+    case Outcome::kRejected:
       return InferenceStatus::kRejected;
-    case v1::INFERENCE_STATUS_ABORTED:
+    case Outcome::kAborted:
       return InferenceStatus::kAborted;
     default:
       return InferenceStatus::kError;
@@ -157,32 +210,32 @@ InferenceStatus Inference::status() const {
 bool Inference::cancel() const {
   if (!state_->dispatcher().Cancel(*state_)) return false;
   state_->dispatcher().Wait(*state_, kNever);
-  return state_->response.error().code() == static_cast<int>(ErrorCode::kCancelled);
+  return state_->response.error_code == static_cast<int>(ErrorCode::kCancelled);
 }
 
 OutputTensor Inference::output(size_t index) const {
   wait();
-  const size_t count = state_->response.outputs_size();
+  const size_t count = state_->response.outputs.size();
   if (index >= count) Throw(OutOfRange("there is no output {}: the network has {}", index, count));
-  const v1::OutputTensor& tensor = state_->response.outputs(static_cast<int>(index));
-  return {.shape = {tensor.shape().begin(), tensor.shape().end()},
-          .byte_size = static_cast<size_t>(tensor.byte_size()),
-          .bytes = std::as_bytes(std::span(tensor.data()))};
+  const Response::Output& output = state_->response.outputs[index];
+  return {.shape = output.shape,
+          .byte_size = static_cast<size_t>(output.byte_size),
+          .bytes = state_->outputs.empty() ? state_->BytesOf(index) : std::span<const std::byte>()};
 }
 
 InferenceReport Inference::report() const {
   wait();
-  const v1::RunInferenceResponse& response = state_->response;
-  const auto& counts = response.counters().pmu_counts();
-  InferenceReport report{.backends = {response.backends().begin(), response.backends().end()},
-                         .queue_time = nanoseconds(response.timing().queue_ns()),
-                         .copy_time = nanoseconds(response.timing().copy_ns()),
-                         .compute_time = nanoseconds(response.timing().compute_ns()),
-                         .cycles = response.counters().cycles(),
-                         .pmu_counts = {counts.begin(), counts.end()}};
-  for (const v1::StepTime& step : response.profile()) {
-    report.profile.push_back(
-        {step.operators(), step.index(), step.backend(), nanoseconds(step.time_ns())});
+  const Response& response = state_->response;
+  InferenceReport report{.backends = response.backends,
+                         .queue_time = nanoseconds(response.queue_ns),
+                         .copy_time = nanoseconds(response.copy_ns),
+                         .compute_time = nanoseconds(response.compute_ns),
+                         .cycles = response.cycles,
+                         .pmu_counts = response.pmu_counts,
+                         .model_hash = response.model_hash,
+                         .superseded = response.superseded};
+  for (const Response::Step& step : response.profile) {
+    report.profile.push_back({step.operators, step.index, step.backend, nanoseconds(step.time_ns)});
   }
   return report;
 }

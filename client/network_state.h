@@ -1,32 +1,44 @@
 #pragma once
 
+#include <list>
 #include <memory>
+#include <mutex>
 
-#include "client/connection.h"
-#include "client/dispatcher.h"
-#include "ethosu/network.h"
+#include "client/endpoint.h"
+#include "client/link.h"
+#include "client/model_source.h"
 
 namespace ethosu {
 inline namespace client {
 namespace detail {
 
-// A network in the daemon, which is unloaded on destruction.
-struct LoadedNetwork {
-  LoadedNetwork(std::shared_ptr<Connection> to, const v1::LoadNetworkRequest& request);
-  ~LoadedNetwork();
+// A network, through the daemon's restarts. Thread-safe.
+class NetworkState {
+ public:
+  NetworkState(std::shared_ptr<Endpoint> endpoint, ModelSource source, LoadOptions options);
 
-  const std::shared_ptr<Connection> connection;
-  const v1::Network reply;
-};
+  // For its inputs and outputs, which are the same in every load.
+  const NetworkInfo& tensors() const { return *first_; }
+  const NetworkInfo& info();
 
-struct NetworkState : LoadedNetwork {
-  // `request` has the model's source, and gains the rest.
-  NetworkState(const std::shared_ptr<Connection>& to, v1::LoadNetworkRequest request,
-               const LoadOptions& options);
+  // The latest load, which may have gone with its daemon.
+  std::shared_ptr<Link> link();
+  // Loads the network again, unless another thread has already replaced `lost`. If the new one is
+  // not just as the old one was, it throws that news, and link() has the new one.
+  std::shared_ptr<Link> Reload(const Link& lost);
+  void Reset();
 
-  const NetworkInfo info;
-  // Each network has a pipe of its own, so that one's large tensors do not hold up another's.
-  Dispatcher dispatcher;
+ private:
+  std::shared_ptr<Link> Load();
+  std::shared_ptr<Link> Reload(const Link& lost, bool state_matters);
+
+  const std::shared_ptr<Endpoint> endpoint_;
+  const LoadOptions options_;
+  std::mutex mutex_;
+  ModelSource source_;
+  std::shared_ptr<Link> link_;
+  std::list<NetworkInfo> infos_;  // One for each load that differed, since programs refer to them.
+  const NetworkInfo* first_;
 };
 
 }  // namespace detail

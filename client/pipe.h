@@ -5,11 +5,7 @@
 
 #include "common/status.h"
 #include "ethosu/device.h"
-
-namespace ethosu::v1 {
-class RunInferenceRequest;
-class RunInferenceResponse;
-}  // namespace ethosu::v1
+#include "proto/shm/messages.h"
 
 namespace ethosu {
 inline namespace client {
@@ -18,20 +14,29 @@ namespace detail {
 using Deadline = std::chrono::steady_clock::time_point;
 inline constexpr Deadline kNever = Deadline::max();
 
+// Shared memory carries these as they are, and gRPC converts them.
+using shm::Request;
+using shm::Response;
+
 // It has no thread of its own: whoever waits for something drives it, by calling Poll.
 class Pipe {
  public:
   enum class Event { kNone, kSent, kReceived };
+  enum class Progress {
+    kSent,
+    kPending,  // The next Send has to wait until Poll has reported kSent.
+    kLost,     // The daemon had gone, and has seen nothing of it.
+  };
 
   virtual ~Pipe() = default;
   virtual Transport transport() const = 0;
 
-  // Copies `request` and starts to send it. If this returns false, the next Send has to wait until
-  // Poll has reported kSent. May overlap a Poll.
-  virtual bool Send(const v1::RunInferenceRequest& request) = 0;
+  // Copies `request` and starts to send it. Only with `make_sure` does it spend a system call on
+  // seeing whether the daemon is still there. May overlap a Poll.
+  virtual Progress Send(const Request& request, bool make_sure) = 0;
   // Waits for one event, or for the deadline. kReceived fills `response`. After a failure the pipe
   // is of no more use. One thread at a time.
-  virtual Result<Event> Poll(Deadline deadline, v1::RunInferenceResponse& response) = 0;
+  virtual Result<Event> Poll(Deadline deadline, Response& response) = 0;
   // Makes Poll fail soon, from any thread.
   virtual void Close() = 0;
 };

@@ -5,8 +5,8 @@
 
 #include <mutex>
 
+#include "client/forecast.h"
 #include "client/unix_socket.h"
-#include "ethosu/v1/ethosu.pb.h"
 #include "proto/shm/duplex.h"
 #include "proto/shm/handshake.h"
 #include "proto/shm/spinner.h"
@@ -22,60 +22,97 @@ class SharedPipe final : public Pipe {
       : server_(std::move(server)),
         socket_(std::move(socket)),
         duplex_(shm::Side::kClient, std::move(memory), socket_.get()),
-        spinner_(spin) {}
+        spin_(std::clamp<std::chrono::microseconds>(spin, {}, std::chrono::hours(1))),
+        forecast_(spin_) {}
 
   Transport transport() const override { return Transport::kSharedMemory; }
 
-  bool Send(const v1::RunInferenceRequest& request) override {
+  Progress Send(const Request& request, bool make_sure) override {
     const std::lock_guard lock(send_mutex_);
-    frame_ = shm::Frame(request);
+    Encode(request, frame_);
     unsent_ = frame_;
     if (!duplex_.Send(unsent_).ok()) Close();
-    return unsent_.empty();
+    // The daemon is at work by now, so what follows delays nothing.
+    forecast_.Sent(Clock::now());
+    if (make_sure && HungUp() && duplex_.unread() >= frame_.size() - unsent_.size()) {
+      unsent_ = {};
+      return Progress::kLost;
+    }
+    if (!unsent_.empty()) return Progress::kPending;
+    shm::Recycle(frame_);
+    return Progress::kSent;
   }
 
-  Result<Event> Poll(Deadline deadline, v1::RunInferenceResponse& response) override {
+  Result<Event> Poll(Deadline deadline, Response& response) override {
     Result<Event> event = Event::kNone;
     const auto happened = [&] {
       event = Look(response);
       return !event.ok() || *event != Event::kNone;
     };
-    // The daemon's last responses are still good after it has gone.
-    while (!happened() && !spinner_.Spin(happened, deadline)) {
+    while (!happened()) {
+      // The daemon's last responses are still good after it has gone.
       if (hung_up_) return Unavailable("the daemon at {} is unavailable: it hung up", server_);
-      if (!Sleep(deadline)) return Event::kNone;
+      // Now, and not on waking, since the caller would have to wait for it then.
+      if (std::exchange(rung_, false)) {
+        hung_up_ = !duplex_.ClearSocket();
+        continue;
+      }
+      const Deadline now = Clock::now();
+      const Forecast::Window window = forecast_.Due();
+      const bool will_spin = now < window.end && !spinner_.crowded(now);
+      if (will_spin && now >= window.alarm && now < deadline) {
+        if (spinner_.Spin(happened, now, std::min({window.end, now + spin_, deadline}))) break;
+        if (Clock::now() < deadline) forecast_.Missed();
+        continue;
+      }
+      if (!Sleep(will_spin ? std::min(window.alarm, deadline) : deadline) && now >= deadline) break;
     }
-    spinner_.EndWait();
     return event;
   }
 
   void Close() override { ::shutdown(socket_.get(), SHUT_RDWR); }
 
  private:
-  Result<Event> Look(v1::RunInferenceResponse& response) {
+  using Clock = Deadline::clock;
+
+  Result<Event> Look(Response& response) {
     if (const std::lock_guard lock(send_mutex_); !unsent_.empty()) {
       ETHOSU_TRY(duplex_.Send(unsent_));
-      if (unsent_.empty()) return Event::kSent;
+      if (unsent_.empty()) {
+        shm::Recycle(frame_);
+        return Event::kSent;
+      }
     }
-    ETHOSU_ASSIGN(const auto message, duplex_.Receive([](uint64_t size) {
+    ETHOSU_ASSIGN(shm::Duplex::Message* const message, duplex_.Receive([](uint64_t size) {
       return size <= INT32_MAX ? Status() : Internal("too long");
     }));
     if (!message) return Event::kNone;
-    if (message->refusal.ok() && response.ParseFromString(message->bytes)) return Event::kReceived;
-    return Internal("the daemon at {} sent a response that cannot be read", server_);
+    if (!message->refusal.ok() || !Decode(message->bytes, response).ok()) {
+      return Internal("the daemon at {} sent a response that cannot be read", server_);
+    }
+    shm::Recycle(message->bytes);
+    response.id = message->id;
+    forecast_.Took(
+        std::chrono::nanoseconds(response.queue_ns + response.copy_ns + response.compute_ns));
+    return Event::kReceived;
   }
 
-  // False if the deadline passed first.
-  bool Sleep(Deadline deadline) {
+  bool HungUp() const {
+    pollfd look{socket_.get(), POLLRDHUP};
+    return ::poll(&look, 1, 0) > 0;
+  }
+
+  // False if the time came first.
+  bool Sleep(Deadline until) {
     int woken = 1;
     if (duplex_.Doze()) {
-      const std::chrono::nanoseconds left = deadline - Deadline::clock::now();
+      const std::chrono::nanoseconds left = until - Clock::now();
       const int64_t nanoseconds = std::max<int64_t>(left.count(), 0);
       const timespec timeout{static_cast<time_t>(nanoseconds / 1'000'000'000),
                              static_cast<long>(nanoseconds % 1'000'000'000)};
       pollfd wait{socket_.get(), POLLIN};
-      woken = ::ppoll(&wait, 1, deadline == kNever ? nullptr : &timeout, nullptr);
-      if (woken > 0) hung_up_ = !duplex_.ClearSocket();
+      woken = ::ppoll(&wait, 1, until == kNever ? nullptr : &timeout, nullptr);
+      rung_ = woken > 0;
     }
     duplex_.Wake();
     return woken != 0;
@@ -84,7 +121,10 @@ class SharedPipe final : public Pipe {
   const std::string server_;
   const UniqueFd socket_;
   shm::Duplex duplex_;
+  const Clock::duration spin_;
+  Forecast forecast_;
   shm::Spinner spinner_;
+  bool rung_ = false;  // The socket may hold bytes.
   bool hung_up_ = false;
 
   std::mutex send_mutex_;
@@ -104,18 +144,24 @@ Status ProbeSharedMemory(const std::string& server, const std::string& session) 
   return shm::Ask(socket->get(), shm::Wish::kProbe, session).status();
 }
 
-Result<std::unique_ptr<Pipe>> OpenSharedPipe(const std::string& server, const std::string& session,
+Result<std::unique_ptr<Pipe>> OpenSharedPipe(const std::string& server, const std::string& network,
                                              std::chrono::microseconds spin) {
   ETHOSU_ASSIGN(UniqueFd socket, Connect(server));
-  ETHOSU_ASSIGN(const UniqueFd file, shm::Ask(socket.get(), shm::Wish::kPipe, session, spin));
-  ETHOSU_ASSIGN(Mapping memory, Mapping::Shared(file.get(), shm::kDuplexBytes));
+  ETHOSU_ASSIGN(const shm::Grant grant, shm::Ask(socket.get(), shm::Wish::kPipe, network, spin));
+  ETHOSU_ASSIGN(Mapping memory, Mapping::Shared(grant.file.get(), shm::kDuplexBytes));
   return std::make_unique<SharedPipe>(server, std::move(socket), std::move(memory), spin);
 }
 
-Result<Mapping> MapSharedBuffer(const std::string& server, const std::string& buffer, size_t size) {
+Result<UniqueFd> FetchBuffer(const std::string& server, const std::string& buffer) {
   ETHOSU_ASSIGN(const UniqueFd socket, Connect(server));
-  ETHOSU_ASSIGN(const UniqueFd file, shm::Ask(socket.get(), shm::Wish::kBuffer, buffer));
-  return Mapping::Shared(file.get(), size);
+  ETHOSU_ASSIGN(shm::Grant grant, shm::Ask(socket.get(), shm::Wish::kBuffer, buffer));
+  return std::move(grant.file);
+}
+
+Result<std::string> OfferBuffer(const std::string& server, const std::string& session, int fd) {
+  ETHOSU_ASSIGN(const UniqueFd socket, Connect(server));
+  ETHOSU_ASSIGN(shm::Grant grant, shm::Ask(socket.get(), shm::Wish::kAdopt, session, {}, fd));
+  return std::move(grant.handle);
 }
 
 }  // namespace detail

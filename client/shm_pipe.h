@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/pipe.h"
-#include "common/mapping.h"
+#include "common/unique_fd.h"
 
 namespace ethosu {
 inline namespace client {
@@ -14,10 +14,12 @@ namespace detail {
 
 // `server` is the address of the daemon's gRPC socket.
 Status ProbeSharedMemory(const std::string& server, const std::string& session);
-Result<std::unique_ptr<Pipe>> OpenSharedPipe(const std::string& server, const std::string& session,
+Result<std::unique_ptr<Pipe>> OpenSharedPipe(const std::string& server, const std::string& network,
                                              std::chrono::microseconds spin);
 // Fails for a buffer in device memory.
-Result<Mapping> MapSharedBuffer(const std::string& server, const std::string& buffer, size_t size);
+Result<UniqueFd> FetchBuffer(const std::string& server, const std::string& buffer);
+// Makes a buffer of `fd`, and returns its handle.
+Result<std::string> OfferBuffer(const std::string& server, const std::string& session, int fd);
 
 }  // namespace detail
 }  // namespace client

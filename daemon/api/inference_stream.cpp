@@ -33,27 +33,41 @@ void InferenceStream::Accept(v1::RunInferenceRequest& request, bool may_block) {
   const uint64_t id = request.id();
   if (request.cancel()) {
     Cancel(id);
-    return peer_->ReadyForNext();
+    return sink_->ReadyForNext();
   }
-  std::unique_lock lock(mutex_);
-  const uint64_t serial = next_serial_++;
-  pending_[serial].id = id;
-  lock.unlock();
+  const uint64_t serial = Remember(id);
   const auto self = shared_from_this();
   ResolveInference(
       caller_, request, deadline_,
       [=](const Held<Network>& network, InferenceRequest taken, bool at_once) {
-        self->Start(serial, id, network, std::move(taken), may_block && at_once);
+        self->Start(serial, id, network.object, std::move(taken), may_block && at_once);
       },
       [=](const Status& refusal) { self->Reject(serial, id, refusal); });
 }
 
-void InferenceStream::Start(uint64_t serial, uint64_t id, const Held<Network>& network,
+void InferenceStream::Accept(uint64_t id, const std::string& network,
+                             Result<InferenceRequest> request, bool may_block) {
+  const uint64_t serial = Remember(id);
+  if (!request.ok()) return Reject(serial, id, request.status());
+  const auto found = caller_.service.objects().Get<Network>(caller_.principal->owner, network);
+  if (!found.ok()) return Reject(serial, id, found.status());
+  request->deadline = std::min(request->deadline, deadline_);
+  Start(serial, id, *found, std::move(*request), may_block);
+}
+
+uint64_t InferenceStream::Remember(uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  pending_[next_serial_].id = id;
+  return next_serial_++;
+}
+
+void InferenceStream::Start(uint64_t serial, uint64_t id, const std::shared_ptr<Network>& network,
                             InferenceRequest request, bool may_block) {
   const auto job =
-      caller_.service.Enqueue(*caller_.principal, network.object, std::move(request),
+      caller_.service.Enqueue(*caller_.principal, network, std::move(request),
                               [self = shared_from_this(), serial, id](InferenceResult result) {
-                                self->Answer(serial, ReplyOf(std::move(result), id));
+                                self->sink_->Finish(id, std::move(result));
+                                self->Forget(serial);
                               });
   if (!job.ok()) return Reject(serial, id, job.status());
 
@@ -62,23 +76,23 @@ void InferenceStream::Start(uint64_t serial, uint64_t id, const Held<Network>& n
   const bool aborted = aborted_;
   lock.unlock();
   if (aborted) Cancel({});
-  peer_->ReadyForNext();
+  sink_->ReadyForNext();
   Scheduler& scheduler = caller_.service.scheduler();
-  may_block ? peer_->Dispatch(scheduler, *job) : scheduler.Dispatch(**job, /*here=*/false);
+  may_block ? sink_->Dispatch(scheduler, *job) : scheduler.Dispatch(**job, /*here=*/false);
 }
 
 void InferenceStream::Reject(uint64_t serial, uint64_t id, const Status& refusal) {
-  Answer(serial, RejectionOf(refusal, id));
-  peer_->ReadyForNext();
+  sink_->Reject(id, refusal);
+  Forget(serial);
+  sink_->ReadyForNext();
 }
 
-void InferenceStream::Answer(uint64_t serial, InferenceReply reply) {
-  peer_->Reply(std::move(reply));
+void InferenceStream::Forget(uint64_t serial) {
   std::unique_lock lock(mutex_);
   pending_.erase(serial);
   const bool drained = closed_ && pending_.empty();
   lock.unlock();
-  if (drained) peer_->Drained();
+  if (drained) sink_->Drained();
 }
 
 void InferenceStream::Close() {
@@ -86,7 +100,7 @@ void InferenceStream::Close() {
   closed_ = true;
   const bool drained = pending_.empty();
   lock.unlock();
-  if (drained) peer_->Drained();
+  if (drained) sink_->Drained();
 }
 
 void InferenceStream::Abort() {
@@ -96,7 +110,6 @@ void InferenceStream::Abort() {
   Cancel({});
 }
 
-// Those with `id`, or all.
 void InferenceStream::Cancel(std::optional<uint64_t> id) {
   std::vector<std::shared_ptr<Job>> jobs;
   std::unique_lock lock(mutex_);

@@ -20,26 +20,42 @@ void ResolveInference(const Caller& caller, v1::RunInferenceRequest& request, Ti
 class InferenceStream : public std::enable_shared_from_this<InferenceStream> {
  public:
   // These are called from any thread.
-  class Peer {
+  class Sink {
    public:
-    virtual ~Peer() = default;
+    virtual ~Sink() = default;
     // The last request has its place in the queue, or has been answered.
     virtual void ReadyForNext() = 0;
-    virtual void Reply(InferenceReply reply) = 0;
-    // After Close, the last reply has been given.
-    virtual void Drained() = 0;
+    // Each request gets one of these two.
+    virtual void Finish(uint64_t id, InferenceResult result) = 0;
+    virtual void Reject(uint64_t id, const Status& refusal) = 0;
+    // After Close, the last answer has been given.
+    virtual void Drained() {}
     // Starts a queued job on a thread that may block.
     virtual void Dispatch(Scheduler& scheduler, const std::shared_ptr<Job>& job) {
       scheduler.Dispatch(*job, /*here=*/true);
     }
   };
 
+  // A sink that takes its answers as the API's messages.
+  class Peer : public Sink {
+    virtual void Reply(InferenceReply reply) = 0;
+    void Finish(uint64_t id, InferenceResult result) final {
+      Reply(ReplyOf(std::move(result), id));
+    }
+    void Reject(uint64_t id, const Status& refusal) final { Reply(RejectionOf(refusal, id)); }
+  };
+
   // Nothing runs past `deadline`.
-  InferenceStream(Caller caller, TimePoint deadline, std::shared_ptr<Peer> peer)
-      : caller_(std::move(caller)), deadline_(deadline), peer_(std::move(peer)) {}
+  InferenceStream(Caller caller, TimePoint deadline, std::shared_ptr<Sink> sink)
+      : caller_(std::move(caller)), deadline_(deadline), sink_(std::move(sink)) {}
 
   // With `may_block`, the inference may run on the calling thread.
   void Accept(v1::RunInferenceRequest& request, bool may_block);
+  // The same, for a request in the core's terms to the network with this handle.
+  void Accept(uint64_t id, const std::string& network, Result<InferenceRequest> request,
+              bool may_block);
+  // Those with `id`, or all.
+  void Cancel(std::optional<uint64_t> id);
   // No more requests will come.
   void Close();
   // Cancels every inference, and any that is accepted later.
@@ -51,15 +67,15 @@ class InferenceStream : public std::enable_shared_from_this<InferenceStream> {
     std::weak_ptr<Job> job;
   };
 
-  void Start(uint64_t serial, uint64_t id, const Held<Network>& network, InferenceRequest request,
-             bool may_block);
+  uint64_t Remember(uint64_t id);
+  void Start(uint64_t serial, uint64_t id, const std::shared_ptr<Network>& network,
+             InferenceRequest request, bool may_block);
   void Reject(uint64_t serial, uint64_t id, const Status& refusal);
-  void Answer(uint64_t serial, InferenceReply reply);
-  void Cancel(std::optional<uint64_t> id);
+  void Forget(uint64_t serial);
 
   const Caller caller_;
   const TimePoint deadline_;
-  const std::shared_ptr<Peer> peer_;
+  const std::shared_ptr<Sink> sink_;
   std::mutex mutex_;
   std::map<uint64_t, Pending> pending_;  // By a serial number, since ids may repeat.
   uint64_t next_serial_ = 0;

@@ -8,7 +8,7 @@
 namespace ethosu::daemon {
 namespace {
 
-constexpr int kMostPmuEvents = 32;
+constexpr size_t kMostPmuEvents = 32;
 
 v1::DataType TypeOf(DType dtype) {
   constexpr std::array<v1::DataType, kDTypeCount> kTypes = {
@@ -49,12 +49,6 @@ void SetError(v1::InferenceStatus outcome, const Status& status,
   response.set_status(outcome);
   response.mutable_error()->set_code(static_cast<int>(status.code()));
   response.mutable_error()->set_message(MessageOf(status));
-}
-
-v1::InferenceStatus OutcomeOf(Code code) {
-  const bool stopped =
-      code == Code::kCancelled || code == Code::kAborted || code == Code::kDeadlineExceeded;
-  return stopped ? v1::INFERENCE_STATUS_ABORTED : v1::INFERENCE_STATUS_ERROR;
 }
 
 void DescribeMeasurements(const InferenceResult& result, v1::RunInferenceResponse& response) {
@@ -103,27 +97,35 @@ LoadOptions OptionsOf(const v1::LoadNetworkRequest& request) {
   return options;
 }
 
+Result<InferenceRequest> RequestOn(const InferenceTerms& terms, TimePoint deadline) {
+  if (!v1::Priority_IsValid(terms.priority)) {
+    return InvalidArgument("there is no priority {}", terms.priority);
+  }
+  if (terms.pmu_events.size() > kMostPmuEvents) {
+    return InvalidArgument("no NPU counts {} events at once", terms.pmu_events.size());
+  }
+  InferenceRequest request{
+      .deadline = terms.timeout_us > 0 ? std::min(deadline, After(terms.timeout_us)) : deadline,
+      .replace_waiting = terms.replace_waiting,
+      .profile = terms.profile};
+  if (terms.priority != v1::PRIORITY_UNSPECIFIED) {
+    request.priority = static_cast<Priority>(terms.priority - v1::PRIORITY_LOW);
+  }
+  if (terms.count_cycles || !terms.pmu_events.empty()) {
+    request.counters = {.count_cycles = terms.count_cycles,
+                        .events = {terms.pmu_events.begin(), terms.pmu_events.end()},
+                        .event_counts = std::vector<uint64_t>(terms.pmu_events.size())};
+  }
+  return request;
+}
+
 Result<InferenceRequest> TakeInference(v1::RunInferenceRequest& request, TimePoint deadline) {
   if (request.cancel()) return CancelOffStream();
-  if (!v1::Priority_IsValid(request.priority())) {
-    return InvalidArgument("there is no priority {}", static_cast<int>(request.priority()));
-  }
-  if (request.pmu_events_size() > kMostPmuEvents) {
-    return InvalidArgument("no NPU counts {} events at once", request.pmu_events_size());
-  }
-  InferenceRequest taken{.deadline = request.timeout_us() > 0
-                                         ? std::min(deadline, After(request.timeout_us()))
-                                         : deadline,
-                         .replace_waiting = request.replace_waiting(),
-                         .profile = request.profile()};
-  if (request.priority() != v1::PRIORITY_UNSPECIFIED) {
-    taken.priority = static_cast<Priority>(request.priority() - v1::PRIORITY_LOW);
-  }
-  if (request.count_cycles() || request.pmu_events_size() > 0) {
-    taken.counters = {.count_cycles = request.count_cycles(),
-                      .events = {request.pmu_events().begin(), request.pmu_events().end()},
-                      .event_counts = std::vector<uint64_t>(request.pmu_events_size())};
-  }
+  const std::span events(request.pmu_events().data(), request.pmu_events_size());
+  ETHOSU_ASSIGN(InferenceRequest taken,
+                RequestOn({request.priority(), request.timeout_us(), request.replace_waiting(),
+                           request.count_cycles(), events, request.profile()},
+                          deadline));
   taken.inputs.reserve(request.inputs_size());
   for (v1::Input& input : *request.mutable_inputs()) {
     TensorRequest& tensor = taken.inputs.emplace_back(TensorRequest{input.name()});
@@ -180,12 +182,20 @@ void DescribePlacement(const Plan& plan, v1::Network& message) {
   }
 }
 
+v1::InferenceStatus OutcomeOf(const Status& status) {
+  if (status.ok()) return v1::INFERENCE_STATUS_OK;
+  const Code code = status.code();
+  const bool stopped =
+      code == Code::kCancelled || code == Code::kAborted || code == Code::kDeadlineExceeded;
+  return stopped ? v1::INFERENCE_STATUS_ABORTED : v1::INFERENCE_STATUS_ERROR;
+}
+
 InferenceReply ReplyOf(InferenceResult result, uint64_t id) {
   InferenceReply reply{.memory = std::move(result.memory)};
   v1::RunInferenceResponse& response = reply.response;
   response.set_id(id);
   response.set_status(v1::INFERENCE_STATUS_OK);
-  if (!result.status.ok()) SetError(OutcomeOf(result.status.code()), result.status, response);
+  if (!result.status.ok()) SetError(OutcomeOf(result.status), result.status, response);
   for (InferenceResult::Output& output : result.outputs) {
     const Port& port = result.network->outputs[output.index];
     v1::OutputTensor& out = *response.add_outputs();
@@ -198,6 +208,7 @@ InferenceReply ReplyOf(InferenceResult result, uint64_t id) {
   for (const NetworkInfo::Share& share : result.network->backends)
     response.add_backends(share.backend);
   response.set_model_hash(result.network->model_hash);
+  response.set_superseded(result.superseded);
   DescribeMeasurements(result, response);
   // A client that sends its next request on this reply must find the place free.
   result.ticket.reset();

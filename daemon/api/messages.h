@@ -15,7 +15,17 @@ LoadOptions OptionsOf(const v1::LoadNetworkRequest& request);
 inline Status CancelOffStream() {
   return InvalidArgument("only a request on a stream can cancel another");
 }
+// What a request says besides its network and tensors, in the API's numbers.
+struct InferenceTerms {
+  int priority = 0;
+  uint64_t timeout_us = 0;
+  bool replace_waiting = false;
+  bool count_cycles = false;
+  std::span<const uint32_t> pmu_events;
+  bool profile = false;
+};
 // The deadline is the earlier of the request's and `deadline`.
+Result<InferenceRequest> RequestOn(const InferenceTerms& terms, TimePoint deadline);
 Result<InferenceRequest> TakeInference(v1::RunInferenceRequest& request, TimePoint deadline);
 
 void Describe(const Held<Buffer>& buffer, v1::Buffer& message);
@@ -29,6 +39,8 @@ struct InferenceReply {
   std::vector<Reservation> memory;
 };
 
+// Of an inference that was accepted, and ended with `status`.
+v1::InferenceStatus OutcomeOf(const Status& status);
 InferenceReply ReplyOf(InferenceResult result, uint64_t id);
 InferenceReply RejectionOf(const Status& status, uint64_t id);
 

@@ -26,6 +26,8 @@ Status List(const Caller& caller, const std::string& session, Messages* messages
 
 Status Write(const Buffer& buffer, uint64_t offset, const std::string& data) {
   ETHOSU_ASSIGN(const auto range, buffer.Range(offset, data.size()));
+  ETHOSU_TRY(buffer.CheckWritable());
+  ETHOSU_ASSIGN(const auto access, buffer.BeginAccess(/*to_write=*/true));
   std::memcpy(range.data(), data.data(), data.size());
   return {};
 }
@@ -84,6 +86,7 @@ Result<Reservation> ReadBuffer(const Caller& caller, v1::ReadBufferRequest& requ
   }
   ETHOSU_ASSIGN(Reservation charge,
                 caller.principal->account.memory()->Reserve(range.size(), "the reply"));
+  ETHOSU_ASSIGN(const auto access, buffer.object->BeginAccess(/*to_write=*/false));
   response.mutable_data()->assign(reinterpret_cast<const char*>(range.data()), range.size());
   return charge;
 }

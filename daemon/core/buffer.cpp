@@ -1,40 +1,99 @@
 #include "daemon/core/buffer.h"
 
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <mutex>
+#include <set>
 
 #include "common/integer_math.h"
 #include "common/memory_file.h"
 
 namespace ethosu::daemon {
+namespace {
+
+static_assert(SharedMemory::kPadding >= kTensorAlignment);
+
+// The memfds whose pages a buffer will take back at its end. No second buffer may rely on them.
+class Claims {
+ public:
+  // False if it is claimed already.
+  static bool Add(int fd) {
+    const std::lock_guard lock(mutex_);
+    return files_.insert(InodeOf(fd)).second;
+  }
+  static void Remove(int fd) {
+    const std::lock_guard lock(mutex_);
+    files_.erase(InodeOf(fd));
+  }
+
+ private:
+  static ino_t InodeOf(int fd) {
+    struct stat facts {};
+    ::fstat(fd, &facts);
+    return facts.st_ino;
+  }
+
+  static inline std::mutex mutex_;
+  static inline std::set<ino_t> files_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<Buffer>> Buffer::Charge(Account& account, size_t size) {
+  auto buffer = std::make_shared<Buffer>();
+  ETHOSU_ASSIGN(buffer->ticket_, account.Take(Resource::kBuffers));
+  ETHOSU_ASSIGN(buffer->reservation_,
+                account.memory()->Reserve(RoundUp<size_t>(size, getpagesize()), "the buffer"));
+  return buffer;
+}
 
 Result<std::shared_ptr<Buffer>> Buffer::Create(Account& account, uint64_t size, Npu* npu) {
   constexpr uint64_t kLargest = SIZE_MAX / 2;
   if (size == 0) return InvalidArgument("a buffer needs a size of at least one byte");
   if (size > kLargest) return ResourceExhausted("a buffer of {} bytes cannot be addressed", size);
-  auto buffer = std::make_shared<Buffer>();
-  ETHOSU_ASSIGN(buffer->ticket_, account.Take(Resource::kBuffers));
-  ETHOSU_ASSIGN(buffer->reservation_,
-                account.memory()->Reserve(RoundUp<size_t>(size, getpagesize()), "the buffer"));
+  ETHOSU_ASSIGN(auto buffer, Charge(account, size));
   if (npu) {
     ETHOSU_ASSIGN(buffer->device_, npu->CreateBuffer(size));
   } else {
-    ETHOSU_ASSIGN(buffer->file_, CreateSealedMemory("ethosu-buffer", size));
-    ETHOSU_ASSIGN(buffer->host_, Mapping::Shared(buffer->file_.get(), size));
+    ETHOSU_ASSIGN(UniqueFd file, CreateSealedMemory("ethosu-buffer", size));
+    ETHOSU_ASSIGN(buffer->host_, SharedMemory::Map(std::move(file)));
   }
   buffer->bytes_ = (npu ? buffer->device_->bytes() : buffer->host_.bytes()).first(size);
   return buffer;
 }
 
+Result<std::shared_ptr<Buffer>> Buffer::Adopt(Account& account, UniqueFd file,
+                                              const std::atomic<bool>& stopping) {
+  ETHOSU_ASSIGN(SharedMemory memory, SharedMemory::Map(std::move(file)));
+  ETHOSU_ASSIGN(auto buffer, Charge(account, memory.bytes().size()));
+  buffer->host_ = std::move(memory);
+  buffer->bytes_ = buffer->host_.bytes();
+  if (buffer->host_.is_dma_buf()) return buffer;
+  ETHOSU_TRY(buffer->CheckWritable());
+  if (!Claims::Add(buffer->host_.fd())) {
+    return Status(Code::kDataLoss, "the memory belongs to a buffer whose end will clear it");
+  }
+  buffer->stopping_ = &stopping;
+  return buffer;
+}
+
 Buffer::~Buffer() {
+  if (!stopping_) return;
   // Or a client could pile up pages that count as ours, and against no quota.
-  if (stopping_ && !*stopping_) madvise(bytes_.data(), bytes_.size(), MADV_REMOVE);
+  if (!*stopping_) host_.TakeBack();
+  Claims::Remove(host_.fd());
+}
+
+Status Buffer::CheckWritable() const {
+  if (on_device() || host_.writable()) return {};
+  return PermissionDenied("the buffer's descriptor is open for reading only");
 }
 
 Result<int> Buffer::Share(const std::atomic<bool>& stopping) {
-  if (on_device()) return FailedPrecondition("device memory is never shared with a client");
-  stopping_ = &stopping;
-  return file_.get();
+  if (!suits_cpu()) return FailedPrecondition("device memory is never shared with a client");
+  if (stopping_.exchange(&stopping) == nullptr) Claims::Add(host_.fd());
+  return host_.fd();
 }
 
 Result<std::span<std::byte>> Buffer::Range(uint64_t offset, std::optional<uint64_t> size) const {

@@ -6,8 +6,7 @@
 #include <span>
 
 #include "backends/ethosu/npu.h"
-#include "common/mapping.h"
-#include "common/unique_fd.h"
+#include "common/shared_memory.h"
 #include "daemon/core/accounts.h"
 #include "daemon/core/objects.h"
 
@@ -20,10 +19,20 @@ class Buffer : public Object {
 
   // Zeroed memory of the NPU, or of the host if `npu` is null.
   static Result<std::shared_ptr<Buffer>> Create(Account& account, uint64_t size, Npu* npu);
+  // Of a client's dma-buf, or of a memfd that an earlier daemon shared, which is shared again.
+  static Result<std::shared_ptr<Buffer>> Adopt(Account& account, UniqueFd file,
+                                               const std::atomic<bool>& stopping);
   ~Buffer() override;
 
   size_t size() const { return bytes_.size(); }
   bool on_device() const { return device_ != nullptr; }
+  // Whether kernels may compute in it: the CPU caches it, and can read a little past its end.
+  bool suits_cpu() const { return !on_device() && !host_.is_dma_buf(); }
+  Status CheckWritable() const;
+  // Hold the result while using the bytes.
+  Result<SharedMemory::Access> BeginAccess(bool to_write) const {
+    return host_.BeginAccess(to_write);
+  }
 
   // Without a size, all that follows `offset`.
   Result<std::span<std::byte>> Range(uint64_t offset, std::optional<uint64_t> size = {}) const;
@@ -33,10 +42,11 @@ class Buffer : public Object {
   Result<int> Share(const std::atomic<bool>& stopping);
 
  private:
+  static Result<std::shared_ptr<Buffer>> Charge(Account& account, size_t size);
+
   Ticket ticket_;
   Reservation reservation_;
-  UniqueFd file_;
-  Mapping host_;
+  SharedMemory host_;
   std::atomic<const std::atomic<bool>*> stopping_ = nullptr;  // Set once it is shared.
   std::unique_ptr<DeviceBuffer> device_;
   std::span<std::byte> bytes_;

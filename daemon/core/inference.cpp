@@ -46,8 +46,7 @@ Result<std::vector<Binding>> Bind(std::vector<TensorRequest>& tensors,
     binding.data = std::move(tensor.data);
     if (!tensor.buffer) continue;
     const Port& port = ports[binding.index];
-    ETHOSU_ASSIGN(Held<Buffer> held, objects.Find<Buffer>(principal.owner, tensor.buffer->buffer));
-    binding.buffer = std::move(held.object);
+    ETHOSU_ASSIGN(binding.buffer, objects.Get<Buffer>(principal.owner, tensor.buffer->buffer));
     std::optional<uint64_t> size = tensor.buffer->size;
     if (!size && IsFixed(port)) size = port.type.byte_size();
     const auto range = binding.buffer->Range(tensor.buffer->offset, size);
@@ -60,6 +59,8 @@ Result<std::vector<Binding>> Bind(std::vector<TensorRequest>& tensors,
 std::span<const std::byte> BytesOf(const Binding& input) {
   return input.buffer ? input.range : std::as_bytes(std::span(input.data));
 }
+
+bool SuitsCpu(const Binding& binding) { return binding.buffer && binding.buffer->suits_cpu(); }
 
 bool Overlap(const Binding& a, const Binding& b) {
   return a.buffer && a.buffer == b.buffer && a.range.data() < b.range.data() + b.range.size() &&
@@ -74,6 +75,14 @@ Status CheckInputs(const std::vector<Binding>& inputs, const std::vector<Port>& 
                              Describe("input", input.index, port), port.type.byte_size(),
                              BytesOf(input).size());
     }
+  }
+  return {};
+}
+
+Status CheckOutputs(const std::vector<Binding>& outputs, const std::vector<Port>& ports) {
+  for (const Binding& output : outputs) {
+    const Status writable = output.buffer ? output.buffer->CheckWritable() : Status();
+    if (!writable.ok()) return writable.In(Describe("output", output.index, ports[output.index]));
   }
   return {};
 }
@@ -121,6 +130,7 @@ Result<std::shared_ptr<Inference>> Inference::Create(const Principal& principal,
   ETHOSU_ASSIGN(inference->outputs_,
                 Bind(request.outputs, plan.outputs(), "output", principal, objects));
   ETHOSU_TRY(CheckInputs(inference->inputs_, plan.inputs()));
+  ETHOSU_TRY(CheckOutputs(inference->outputs_, plan.outputs()));
   ETHOSU_TRY(inference->ReserveMemory());
   return inference;
 }
@@ -146,24 +156,30 @@ Status Inference::ReserveMemory() {
   }
   ETHOSU_TRY(CheckReplySize(output_bytes));
   MemoryBudget& memory = *network_->account().memory();
-  ETHOSU_ASSIGN(input_memory_, memory.Reserve(input_bytes, "queuing the inputs"));
-  ETHOSU_ASSIGN(result_.memory.emplace_back(), memory.Reserve(output_bytes, "the reply"));
+  if (input_bytes > 0) {
+    ETHOSU_ASSIGN(input_memory_, memory.Reserve(input_bytes, "queuing the inputs"));
+  }
+  if (output_bytes > 0) {
+    ETHOSU_ASSIGN(result_.memory.emplace_back(), memory.Reserve(output_bytes, "the reply"));
+  }
   return {};
 }
 
 Result<Progress> Inference::Run(int seat, ThreadTeam& team, const std::atomic<bool>& interrupt) {
   Instance& instance = network_->instance(seat);
+  TimePoint start = Clock::now();
   if (!std::exchange(started_, true)) {
-    const TimePoint start = Clock::now();
     const NetworkInfo& info = *result_.network;
     if (info.uses_npu) ETHOSU_TRY(network_->account().CheckNpuTime(info.model_hash));
+    ETHOSU_TRY(BeginAccess());
     ETHOSU_TRY(network_->BeginRun(seat));
     CopyIn(instance);
-    result_.copy_time += Clock::now() - start;
+    LendOutputs(instance);
+    const TimePoint began = std::exchange(start, Clock::now());
+    result_.copy_time += start - began;
   }
   RunContext context{team, interrupt, result_.counters ? &*result_.counters : nullptr,
                      profile_ ? &result_.profile : nullptr};
-  const TimePoint start = Clock::now();
   const Result<Progress> progress = instance.Run(context);
   const TimePoint end = Clock::now();
   result_.compute_time += end - start;
@@ -178,16 +194,29 @@ Result<Progress> Inference::Run(int seat, ThreadTeam& team, const std::atomic<bo
   return Progress::kDone;
 }
 
-// Tensors that only the NPU touches go straight between the request and the device.
+Status Inference::BeginAccess() {
+  for (std::vector<Binding>* side : {&inputs_, &outputs_}) {
+    for (Binding& binding : *side) {
+      if (!binding.buffer) continue;
+      ETHOSU_ASSIGN(binding.access, binding.buffer->BeginAccess(/*to_write=*/side == &outputs_));
+    }
+  }
+  return {};
+}
+
+// The instance knows which tensors it can use where they are, though the client may change them.
 void Inference::CopyIn(Instance& instance) {
   for (const Binding& input : inputs_) {
     const std::span<const std::byte> bytes = BytesOf(input);
-    if (instance.LendInput(input.index, bytes.data())) continue;
+    if (instance.LendInput(input.index, bytes.data(), SuitsCpu(input))) continue;
     std::copy_n(bytes.data(), bytes.size(), instance.input(input.index).begin());
   }
+}
+
+void Inference::LendOutputs(Instance& instance) {
   // Comparing the ranges of more would take longer than it saves.
   constexpr size_t kMostLent = 64;
-  if (!network_->info()->uses_npu || inputs_.size() + outputs_.size() > kMostLent) return;
+  if (inputs_.size() + outputs_.size() > kMostLent) return;
   for (Binding& output : outputs_) {
     const Port& port = network_->plan().outputs()[output.index];
     const auto overlaps = [&](const Binding& other) {
@@ -196,10 +225,13 @@ void Inference::CopyIn(Instance& instance) {
     if (!IsFixed(port) || std::ranges::any_of(inputs_, overlaps) ||
         std::ranges::any_of(outputs_, overlaps))
       continue;
-    if (!output.buffer) output.data.resize(port.type.byte_size());
-    output.lent = instance.LendOutput(
-        output.index,
-        output.buffer ? output.range.data() : reinterpret_cast<std::byte*>(output.data.data()));
+    if (output.buffer) {
+      output.lent = instance.LendOutput(output.index, output.range.data(), SuitsCpu(output));
+    } else if (result_.network->uses_npu) {
+      output.data.resize(port.type.byte_size());
+      output.lent =
+          instance.LendOutput(output.index, reinterpret_cast<std::byte*>(output.data.data()));
+    }
   }
 }
 

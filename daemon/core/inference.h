@@ -44,6 +44,8 @@ struct InferenceResult {
   };
   Status status;
   std::shared_ptr<const NetworkInfo> network;
+  // It ran on a served model whose file has since been replaced.
+  bool superseded = false;
   std::vector<Output> outputs;
   Duration queue_time{};
   Duration copy_time{};
@@ -67,6 +69,7 @@ class Inference final : public Job {
     std::shared_ptr<Buffer> buffer;
     std::span<std::byte> range;  // In the buffer.
     bool lent = false;           // The run writes this output in place.
+    SharedMemory::Access access;
   };
 
   // Checks the request and takes what it needs of the caller's quotas.
@@ -81,7 +84,9 @@ class Inference final : public Job {
   void Finish(const Status& status) override;
 
   Status ReserveMemory();
+  Status BeginAccess();
   void CopyIn(Instance& instance);
+  void LendOutputs(Instance& instance);
   Status CopyOut(const Instance& instance);
 
   std::shared_ptr<Network> network_;

@@ -4,7 +4,6 @@
 // waking a worker. Meanwhile the other sleeps on the socket, for a cancel, more work or a hang-up.
 #include "daemon/shm/pipe.h"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -16,7 +15,7 @@
 
 #include "common/memory_file.h"
 #include "daemon/api/inference_stream.h"
-#include "daemon/api/structure_limit.h"
+#include "daemon/shm/translation.h"
 #include "proto/shm/duplex.h"
 #include "proto/shm/handshake.h"
 #include "proto/shm/spinner.h"
@@ -27,20 +26,24 @@ namespace {
 // No request is read while this many replies wait for room.
 constexpr size_t kMostUnsent = 64;
 
-Status Parse(const std::string& bytes, v1::RunInferenceRequest& request) {
-  google::protobuf::io::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
-  ETHOSU_TRY(CheckStructure(stream, bytes.size(), request));
-  if (request.ParseFromString(bytes)) return {};
-  return InvalidArgument("the request is not a RunInferenceRequest");
+// Keeps the lists' memory for the next request, unless it is more than usual.
+void Recycle(shm::Request& request) {
+  constexpr size_t kUsualEntries = 64;
+  if (request.inputs.capacity() + request.outputs.capacity() + request.pmu_events.capacity() >
+      kUsualEntries) {
+    request = {};
+  }
 }
 
-class Pipe final : public InferenceStream::Peer {
+class Pipe final : public InferenceStream::Sink {
  public:
-  Pipe(Caller caller, Reservation charge, Mapping memory, int socket, Duration spin)
+  Pipe(Caller caller, std::string network, Reservation charge, Mapping memory, int socket,
+       Duration spin)
       : caller_(std::move(caller)),
+        network_(std::move(network)),
         charge_(std::move(charge)),
-        duplex_(shm::Side::kDaemon, std::move(memory), socket),
-        spinner_(spin) {}
+        spin_(spin),
+        duplex_(shm::Side::kDaemon, std::move(memory), socket) {}
 
   Status Serve(InferenceStream& stream);
 
@@ -50,34 +53,42 @@ class Pipe final : public InferenceStream::Peer {
     size_t sent = 0;
     std::vector<Reservation> memory;
   };
-  using Message = std::optional<shm::Duplex::Message>;
+  using Message = shm::Duplex::Message;
 
   void ReadyForNext() override;
-  void Reply(InferenceReply reply) override;
-  void Drained() override {}
+  void Finish(uint64_t id, InferenceResult result) override;
+  void Reject(uint64_t id, const Status& refusal) override;
 
   void Work(InferenceStream& stream);
   bool Sleep();
   void TakeTurn();
-  Message Next(bool eager);
-  Message Look();
+  Message* Next(bool eager);
+  Message* Look();
   Status Admit(uint64_t size);
-  bool Handle(InferenceStream& stream, shm::Duplex::Message message);
+  bool Handle(InferenceStream& stream, Message& message);
+  void Respond(const std::lock_guard<std::mutex>& sending, std::vector<Reservation> memory);
+  size_t Send(std::string_view bytes);
   bool Flush(const std::lock_guard<std::mutex>& sending);
   void End(InferenceStream& stream);
   bool Watch(int operation, uint32_t events) const;
 
   const Caller caller_;
+  const std::string network_;
   const Reservation charge_;
+  const Duration spin_;
   shm::Duplex duplex_;
   const UniqueFd epoll_{::epoll_create1(EPOLL_CLOEXEC)};
   std::atomic<bool> ended_ = false;
+  std::atomic<bool> rung_ = false;  // The socket may hold bytes.
 
   std::mutex turn_mutex_;
   std::condition_variable turn_free_;
   bool turn_taken_ = false;
   // These belong to the thread that has the turn.
+  shm::Request request_;
   shm::Spinner spinner_;
+  std::optional<TimePoint> idle_since_;  // When the client had its last answer.
+  bool was_prompt_ = true;               // Whether spinning would have caught its last request.
   Reservation incoming_charge_;
   bool backed_up_ = false;
 
@@ -87,6 +98,8 @@ class Pipe final : public InferenceStream::Peer {
   bool answered_ = false;
 
   std::mutex send_mutex_;
+  shm::Response response_;
+  std::string frame_;
   std::deque<Unsent> unsent_;
   bool closed_ = false;
 };
@@ -115,9 +128,7 @@ Status Pipe::Serve(InferenceStream& stream) {
 
 void Pipe::Work(InferenceStream& stream) {
   do {
-    for (bool eager = false; Message message = Next(eager);) {
-      eager = Handle(stream, std::move(*message));
-    }
+    for (bool eager = false; Message* message = Next(eager);) eager = Handle(stream, *message);
   } while (!ended_ && Sleep());
   End(stream);
 }
@@ -126,7 +137,8 @@ void Pipe::Work(InferenceStream& stream) {
 bool Pipe::Sleep() {
   epoll_event event{};
   ::epoll_wait(epoll_.get(), &event, 1, -1);
-  return (event.events & (EPOLLRDHUP | EPOLLHUP)) == 0 && duplex_.ClearSocket();
+  rung_ = true;
+  return (event.events & (EPOLLRDHUP | EPOLLHUP)) == 0;
 }
 
 void Pipe::End(InferenceStream& stream) {
@@ -151,26 +163,36 @@ void Pipe::ReadyForNext() {
 
 // A request, and with it the turn. Without one, the socket will tell when to look again. With
 // `eager`, the client has just had an answer, and may ask again at once.
-Pipe::Message Pipe::Next(bool eager) {
+Pipe::Message* Pipe::Next(bool eager) {
   TakeTurn();
-  Message message = Look();
-  if (!message && eager) spinner_.Spin([&] { return (message = Look()) || ended_; });
-  while (!message && !ended_ && !backed_up_ && !duplex_.Doze()) message = Look();
-  if (message) {
-    spinner_.EndWait();
-  } else {
-    ReadyForNext();
+  Message* message = Look();
+  if (!message && eager) {
+    const TimePoint now = idle_since_.emplace(Clock::now());
+    if (was_prompt_) spinner_.Spin([&] { return (message = Look()) || ended_; }, now, now + spin_);
+    if (message) idle_since_.reset();
   }
+  // Now, and not on waking, since a request would have to wait for it then.
+  if (!message && rung_.exchange(false)) {
+    if (!duplex_.ClearSocket()) ended_ = true;
+    message = Look();
+  }
+  while (!message && !ended_ && !backed_up_ && !duplex_.Doze()) message = Look();
+  if (!message) {
+    ReadyForNext();
+    return nullptr;
+  }
+  was_prompt_ = !idle_since_ || Clock::now() - *idle_since_ < spin_;
+  idle_since_.reset();
   return message;
 }
 
-Pipe::Message Pipe::Look() {
+Pipe::Message* Pipe::Look() {
   backed_up_ = !Flush(std::lock_guard(send_mutex_));
-  if (backed_up_ || ended_) return std::nullopt;
-  Result<Message> message = duplex_.Receive([this](uint64_t size) { return Admit(size); });
-  if (message.ok()) return std::move(*message);
+  if (backed_up_ || ended_) return nullptr;
+  const Result<Message*> message = duplex_.Receive([this](uint64_t size) { return Admit(size); });
+  if (message.ok()) return *message;
   ended_ = true;
-  return std::nullopt;
+  return nullptr;
 }
 
 Status Pipe::Admit(uint64_t size) {
@@ -185,66 +207,97 @@ Status Pipe::Admit(uint64_t size) {
 }
 
 // Gives up the turn. True if this thread ran the inference to its end.
-bool Pipe::Handle(InferenceStream& stream, shm::Duplex::Message message) {
-  v1::RunInferenceRequest request;
-  if (message.refusal.ok()) message.refusal = Parse(std::exchange(message.bytes, {}), request);
+bool Pipe::Handle(InferenceStream& stream, Message& message) {
+  const uint64_t id = message.id;
+  const Status read = message.refusal.ok() ? Decode(message.bytes, request_) : message.refusal;
+  const bool cancel = read.ok() && request_.cancel;
+  Result<InferenceRequest> request = read.ok() ? Translate(request_) : read;
+  Recycle(request_);
+  shm::Recycle(message.bytes);
   incoming_charge_ = {};
-  if (!message.refusal.ok()) {
-    Reply(RejectionOf(message.refusal, message.id));
+  if (cancel) {
+    stream.Cancel(id);
     ReadyForNext();
     return false;
   }
-  Log(LogLevel::kTrace, "rpc StreamInference request {} through shared memory", request.id());
+  Log(LogLevel::kTrace, "rpc StreamInference request {} through shared memory", id);
   if (runner_.load() != std::thread::id() || !duplex_.Doze()) {
-    stream.Accept(request, false);
+    stream.Accept(id, network_, std::move(request), false);
     return false;
   }
   runner_ = std::this_thread::get_id();
-  running_id_ = request.id();
+  running_id_ = id;
   answered_ = false;
-  stream.Accept(request, true);
+  stream.Accept(id, network_, std::move(request), true);
   const bool answered = answered_;
   runner_ = std::thread::id();
   return answered;
 }
 
-void Pipe::Reply(InferenceReply reply) {
-  if (runner_ == std::this_thread::get_id() && reply.response.id() == running_id_) {
+void Pipe::Finish(uint64_t id, InferenceResult result) {
+  // A client that sends its next request on this answer must find the place free.
+  result.ticket.reset();
+  const std::lock_guard sending(send_mutex_);
+  Translate(id, result, response_);
+  Respond(sending, std::move(result.memory));
+}
+
+void Pipe::Reject(uint64_t id, const Status& refusal) {
+  const std::lock_guard sending(send_mutex_);
+  response_ = Rejection(id, refusal);
+  Respond(sending, {});
+}
+
+// Sends `response_`, and keeps `memory` until it has left.
+void Pipe::Respond(const std::lock_guard<std::mutex>& sending, std::vector<Reservation> memory) {
+  if (runner_ == std::this_thread::get_id() && response_.id == running_id_) {
     // This thread reads next, so the client's next request need wake nobody.
     answered_ = true;
     duplex_.Wake();
   }
-  Unsent unsent{.frame = shm::Frame(reply.response), .memory = std::move(reply.memory)};
-  const std::lock_guard sending(send_mutex_);
-  if (closed_) return;
-  unsent_.push_back(std::move(unsent));
-  Flush(sending);
+  if (!closed_) {
+    Encode(response_, frame_);
+    Flush(sending);
+    const size_t sent = unsent_.empty() ? Send(frame_) : 0;
+    if (sent < frame_.size())
+      unsent_.push_back({std::exchange(frame_, {}), sent, std::move(memory)});
+  }
+  shm::Recycle(frame_);
+  response_.outputs.clear();
+  response_.profile = std::vector<shm::Response::Step>();
+}
+
+// Returns how many of the bytes fitted.
+size_t Pipe::Send(std::string_view bytes) {
+  std::string_view rest = bytes;
+  // This wakes a thread to end the pipe.
+  if (!duplex_.Send(rest).ok()) ::shutdown(duplex_.socket(), SHUT_RDWR);
+  return bytes.size() - rest.size();
 }
 
 // False while too many replies wait.
 bool Pipe::Flush(const std::lock_guard<std::mutex>&) {
   for (; !unsent_.empty(); unsent_.pop_front()) {
     Unsent& first = unsent_.front();
-    std::string_view rest = std::string_view(first.frame).substr(first.sent);
-    // This wakes a thread to end the pipe.
-    if (!duplex_.Send(rest).ok()) ::shutdown(duplex_.socket(), SHUT_RDWR);
-    first.sent = first.frame.size() - rest.size();
-    if (!rest.empty()) break;
+    first.sent += Send(std::string_view(first.frame).substr(first.sent));
+    if (first.sent < first.frame.size()) break;
   }
   return unsent_.size() < kMostUnsent;
 }
 
 }  // namespace
 
-Status ServePipe(const Caller& caller, int socket, std::chrono::microseconds spin) {
-  // The rings, and one request of up to a ring's size on its way in.
+Status ServePipe(const Caller& caller, const std::string& network, int socket,
+                 std::chrono::microseconds spin) {
+  ETHOSU_TRY(caller.service.objects().Get<Network>(caller.principal->owner, network).status());
+  // The rings, and a message of up to a ring's size on its way to or from each.
   ETHOSU_ASSIGN(Reservation charge, caller.principal->account.memory()->Reserve(
-                                        shm::kDuplexBytes + shm::kRingBytes, "shared memory"));
+                                        2 * shm::kDuplexBytes, "shared memory"));
   ETHOSU_ASSIGN(UniqueFd file, CreateSealedMemory("ethosu-pipe", shm::kDuplexBytes));
   ETHOSU_ASSIGN(Mapping memory, Mapping::Shared(file.get(), shm::kDuplexBytes));
-  ETHOSU_TRY(shm::Answer(socket, {}, std::exchange(file, {}).get()));
+  ETHOSU_TRY(shm::Answer(socket, std::exchange(file, {}).get()));
   const auto pipe =
-      std::make_shared<Pipe>(caller, std::move(charge), std::move(memory), socket, spin);
+      std::make_shared<Pipe>(caller, network, std::move(charge), std::move(memory), socket, spin);
   return pipe->Serve(*std::make_shared<InferenceStream>(caller, kNever, pipe));
 }
 

@@ -12,21 +12,43 @@
 namespace ethosu::daemon {
 namespace {
 
+Status ShareBuffer(const Caller& caller, const std::string& handle, int socket) {
+  Service& service = caller.service;
+  ETHOSU_ASSIGN(const auto buffer, service.objects().Get<Buffer>(caller.principal->owner, handle));
+  ETHOSU_ASSIGN(const int memory, buffer->Share(service.closed()));
+  return shm::Answer(socket, memory);
+}
+
+Status AdoptBuffer(const Caller& caller, const std::string& session, UniqueFd file, int socket) {
+  Service& service = caller.service;
+  const Principal& principal = *caller.principal;
+  if (service.closed()) return DaemonStopping();
+  // Before the buffer exists, since its end would clear the memory.
+  ETHOSU_TRY(service.objects().CheckSession(principal.owner, session));
+  ETHOSU_ASSIGN(auto buffer, Buffer::Adopt(principal.account, std::move(file), service.closed()));
+  ETHOSU_ASSIGN(const auto held, service.objects().Keep(principal.owner, session, buffer));
+  return shm::Answer(socket, -1, held.handle);
+}
+
 // A failure is for the client to hear.
 Status Grant(const Caller& caller, int socket) {
-  ETHOSU_ASSIGN(const shm::Request request, shm::ReceiveRequest(socket));
-  Service& service = caller.service;
-  if (request.wish == shm::Wish::kBuffer) {
-    ETHOSU_ASSIGN(const auto buffer,
-                  service.objects().Find<Buffer>(caller.principal->owner, request.handle));
-    ETHOSU_ASSIGN(const int memory, buffer.object->Share(service.closed()));
-    return shm::Answer(socket, {}, memory);
+  UniqueFd file;
+  ETHOSU_ASSIGN(const shm::Greeting greeting, shm::ReceiveGreeting(socket, file));
+  if (greeting.wish != shm::Wish::kAdopt) file = {};
+  const std::string handle = greeting.handle;
+  const int64_t spin_us = std::min<int64_t>(greeting.spin_us, caller.service.config().spin_us);
+  switch (greeting.wish) {
+    case shm::Wish::kProbe:
+      ETHOSU_TRY(caller.service.objects().CheckSession(caller.principal->owner, handle));
+      return shm::Answer(socket);
+    case shm::Wish::kPipe:
+      return ServePipe(caller, handle, socket, std::chrono::microseconds(spin_us));
+    case shm::Wish::kBuffer:
+      return ShareBuffer(caller, handle, socket);
+    case shm::Wish::kAdopt:
+      return AdoptBuffer(caller, handle, std::move(file), socket);
   }
-  ETHOSU_TRY(service.objects().CheckSession(caller.principal->owner, request.handle));
-  if (request.wish == shm::Wish::kProbe) return shm::Answer(socket, {});
-  if (request.wish != shm::Wish::kPipe) return InvalidArgument("the request is of no known kind");
-  const int64_t spin_us = std::min<int64_t>(request.spin_us, service.config().spin_us);
-  return ServePipe(caller, socket, std::chrono::microseconds(spin_us));
+  return InvalidArgument("the request is of no known kind");
 }
 
 void Converse(const Caller& caller, int socket) {
@@ -36,7 +58,7 @@ void Converse(const Caller& caller, int socket) {
   } catch (const std::system_error& error) {
     status = ErrnoStatus(error.code().value(), "starting a thread");
   }
-  if (!status.ok()) static_cast<void>(shm::Answer(socket, status));
+  if (!status.ok()) shm::Refuse(socket, status);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-ethosu_library(shm SOURCES duplex.cpp handshake.cpp USES ethosu_common)
+ethosu_library(shm SOURCES duplex.cpp handshake.cpp messages.cpp USES ethosu_common)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
 // No wake-up is lost because each side stores its count or wish before it loads the other's, and
@@ -35,7 +36,8 @@ void Duplex::Grant(std::atomic<uint32_t>& wish) const {
 }
 
 Result<size_t> Duplex::Write(std::string_view bytes) {
-  const uint32_t used = written_ - other_.read.load();
+  if (uint64_t{written_ - other_read_} + bytes.size() > kRingBytes) other_read_ = other_.read;
+  const uint32_t used = written_ - other_read_;
   if (used > kRingBytes) return Damaged();
   bytes = bytes.substr(0, kRingBytes - used);
   if (bytes.empty()) return size_t{0};
@@ -47,19 +49,15 @@ Result<size_t> Duplex::Write(std::string_view bytes) {
   return bytes.size();
 }
 
-Result<size_t> Duplex::Read(char* to, uint64_t most) {
-  const uint32_t available = other_.written.load() - read_;
-  if (available > kRingBytes) return Damaged();
-  const auto size = static_cast<size_t>(std::min<uint64_t>(available, most));
-  if (size == 0) return size;
+size_t Duplex::Read(char* to, uint64_t most) {
+  const auto size = static_cast<size_t>(std::min<uint64_t>(other_written_ - read_, most));
   if (to != nullptr) {
     const size_t start = read_ % kRingBytes;
     const size_t before_end = std::min<size_t>(size, kRingBytes - start);
     std::memcpy(to, other_.ring + start, before_end);
     std::memcpy(to + before_end, other_.ring, size - before_end);
   }
-  own_.read.store(read_ += size);
-  Grant(other_.wants_room);
+  read_ += size;
   return size;
 }
 
@@ -75,22 +73,37 @@ Status Duplex::Send(std::string_view& rest) {
   return {};
 }
 
-Result<std::optional<Duplex::Message>> Duplex::Receive(const Admit& admit) {
+Result<Duplex::Message*> Duplex::Receive(const Admit& admit) {
+  other_written_ = other_.written.load();
+  if (other_written_ == read_) return nullptr;
+  if (other_written_ - read_ > kRingBytes) return Damaged();
+  // Or the message's lines would only be asked for once its header has come.
+  for (const uint32_t ahead : {64, 128, 192}) {
+    if (ahead < other_written_ - read_)
+      __builtin_prefetch(&other_.ring[(read_ + ahead) % kRingBytes]);
+  }
+  const bool whole = Assemble(admit);
+  own_.read.store(read_);
+  Grant(other_.wants_room);
+  return whole ? &message_ : nullptr;
+}
+
+// Adds what has come to the message. True once that is whole.
+bool Duplex::Assemble(const Admit& admit) {
   if (header_received_ < sizeof header_) {
-    char* const next = reinterpret_cast<char*>(&header_) + header_received_;
-    ETHOSU_ASSIGN(const size_t size, Read(next, sizeof header_ - header_received_));
-    header_received_ += size;
-    if (header_received_ < sizeof header_) return std::nullopt;
-    message_ = {.id = header_.id, .refusal = admit(header_.size)};
-    if (message_.refusal.ok()) message_.bytes.resize(header_.size);
+    header_received_ += Read(reinterpret_cast<char*>(&header_) + header_received_,
+                             sizeof header_ - header_received_);
+    if (header_received_ < sizeof header_) return false;
+    message_.id = header_.id;
+    message_.refusal = admit(header_.size);
+    message_.bytes.resize(message_.refusal.ok() ? header_.size : 0);
   }
   char* const next = message_.refusal.ok() ? &message_.bytes[message_received_] : nullptr;
-  ETHOSU_ASSIGN(const size_t size, Read(next, header_.size - message_received_));
-  message_received_ += size;
-  if (message_received_ < header_.size) return std::nullopt;
+  message_received_ += Read(next, header_.size - message_received_);
+  if (message_received_ < header_.size) return false;
   header_received_ = 0;
   message_received_ = 0;
-  return std::move(message_);
+  return true;
 }
 
 bool Duplex::Doze() {

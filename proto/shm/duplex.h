@@ -4,18 +4,17 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "common/mapping.h"
 #include "common/status.h"
+#include "proto/shm/messages.h"
 
 namespace ethosu::shm {
 
-inline constexpr uint32_t kRingBytes = 256 << 10;
+inline constexpr uint32_t kRingBytes = 64 << 10;
 
 // What one side writes, and the other reads. The counts are of all bytes so far, and wrap round.
 struct Half {
@@ -33,20 +32,10 @@ enum class Side : uint8_t { kClient, kDaemon };
 // The memory is a Half for each Side.
 inline constexpr size_t kDuplexBytes = 2 * sizeof(Half);
 
-// In a ring, this comes before each message. A message may be longer than the ring.
-struct Header {
-  uint64_t id = 0;
-  uint64_t size = 0;
-};
-
-// A RunInferenceRequest or RunInferenceResponse, as it goes into a ring.
-template <class Message>
-std::string Frame(const Message& message) {
-  const Header header{message.id(), message.ByteSizeLong()};
-  std::string frame(sizeof header + header.size, '\0');
-  std::memcpy(frame.data(), &header, sizeof header);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(&frame[sizeof header]));
-  return frame;
+// Empties a string for the next message, keeping its memory unless that is more than a ring's.
+inline void Recycle(std::string& bytes) {
+  bytes.clear();
+  if (bytes.capacity() > kRingBytes) bytes.shrink_to_fit();
 }
 
 // One side's end. It trusts nothing in the memory: its own counts are private, the other side's are
@@ -70,8 +59,11 @@ class Duplex {
 
   // Takes from the front of `rest` what fits. If some is left, the socket tells when to try again.
   Status Send(std::string_view& rest);
-  // The next message, once all of it has come.
-  Result<std::optional<Message>> Receive(const Admit& admit);
+  // How many of the bytes that were sent the other side has not taken.
+  uint32_t unread() const { return written_ - other_.read.load(); }
+  // The next message, which may be longer than the ring, or null until all of it has come. It lasts
+  // until the next call.
+  Result<Message*> Receive(const Admit& admit);
 
   // Has the socket tell of the next bytes. False if some have come already.
   bool Doze();
@@ -83,7 +75,8 @@ class Duplex {
  private:
   Result<size_t> Write(std::string_view bytes);
   // Drops the bytes if `to` is null.
-  Result<size_t> Read(char* to, uint64_t most);
+  size_t Read(char* to, uint64_t most);
+  bool Assemble(const Admit& admit);
   void Grant(std::atomic<uint32_t>& wish) const;
 
   const Mapping memory_;
@@ -92,6 +85,9 @@ class Duplex {
   Half& other_;
   uint32_t written_ = 0;
   uint32_t read_ = 0;
+  // The other side's counts when last seen. Each look at them waits for another core's cache.
+  uint32_t other_written_ = 0;
+  uint32_t other_read_ = 0;
 
   Header header_;
   size_t header_received_ = 0;

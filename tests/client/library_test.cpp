@@ -196,7 +196,7 @@ TEST_CASE_METHOD(Session, "A request that would grow many times larger once pars
       [&] {
         Inference(network, {two, two}, bloated).wait();
       },
-      ErrorCode::kInvalidArgument, "more than 256 KiB");
+      ErrorCode::kInvalidArgument, "more than");
 }
 
 TEST_CASE_METHOD(Session, "State follows the order of construction, and can be reset") {

@@ -1,41 +1,65 @@
 """The shared-memory transport, from a client that knows only its layout and may break its rules."""
 
+import fcntl
 import mmap
 import os
 import random
 import socket
 import struct
+import threading
+from types import SimpleNamespace
 
 import pytest
 
 from tests.daemon import sample_models as models
-from tests.daemon.bare_client import eventually
+from tests.daemon.bare_client import eventually, fails
 from tests.daemon.sample_models import FOREVER, ints
 from tests.support.programs import DIGITS, PATIENCE_SECONDS
 
-PROBE, PIPE, BUFFER = range(3)
-INVALID_ARGUMENT, NOT_FOUND, FAILED_PRECONDITION = 3, 5, 9
-RING_BYTES = 256 << 10
+LAYOUT = 2
+PROBE, PIPE, BUFFER, ADOPT = range(4)
+INVALID_ARGUMENT, NOT_FOUND, FAILED_PRECONDITION, OUT_OF_RANGE, DATA_LOSS = 3, 5, 9, 11, 15
+RING_BYTES = 64 << 10
 WRITTEN, READ, WANTS_DATA, WANTS_ROOM, RING = range(0, 320, 64)
 DAEMONS = RING + RING_BYTES  # Where the daemon's half starts.
 
 
-def ask(daemon, wish, handle, layout=1):
-    """The socket, the answer's code, and the descriptors that came with it."""
+def dial(path):
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(PATIENCE_SECONDS)
-    link.connect(f"{daemon.socket}.shm")
-    link.sendall(struct.pack("III116s", layout, wish, 100, handle.encode()))
+    link.connect(str(path))
+    return link
+
+
+def ask(daemon, wish, handle, layout=LAYOUT, fds=()):
+    """The socket, and the answer with the descriptors that came along."""
+    link = dial(f"{daemon.socket}.shm")
+    socket.send_fds(link, [struct.pack("III116s", layout, wish, 100, handle.encode())], fds)
     answer, fds, _, _ = socket.recv_fds(link, 256, 1)
-    return link, struct.unpack_from("I", answer)[0], fds
+    code, text = struct.unpack("I252s", answer)
+    return SimpleNamespace(link=link, code=code, text=text.rstrip(b"\0").decode(), fds=fds)
+
+
+def counted(items):
+    """Bytes, or a list of them, after their number."""
+    return struct.pack("I", len(items)) + (items if isinstance(items, bytes) else b"".join(items))
+
+
+def tensor(data=b"", buffer="", offset=0):
+    return counted(buffer.encode()) + struct.pack("Q", offset) + counted(data)
+
+
+def request(source, target=None):
+    terms = struct.pack("=?B???Q", False, 0, False, False, False, 0) + counted([])
+    return terms + counted([source]) + counted([target or tensor()])
 
 
 class Pipe:
     """Never sleeps on the socket, and always wakes the daemon."""
 
-    def __init__(self, daemon, client, session):
-        self.pb = client.pb
-        self.link, _, [fd] = ask(daemon, PIPE, session)
+    def __init__(self, daemon, network):
+        granted = ask(daemon, PIPE, network)
+        self.link, [fd] = granted.link, granted.fds
         self.memory = mmap.mmap(fd, 0)
         os.close(fd)
         self.counts = memoryview(self.memory).cast("I")
@@ -52,7 +76,6 @@ class Pipe:
         self.store(WRITTEN, self.written)
 
     def send(self, body, number=0):
-        body = body if isinstance(body, bytes) else body.SerializeToString()
         self.write(struct.pack("QQ", number, len(body)) + body)
 
     def take(self, size):
@@ -62,8 +85,13 @@ class Pipe:
         return self.memory[start : start + size]
 
     def receive(self):
-        _, size = struct.unpack("QQ", self.take(16))
-        return self.pb.RunInferenceResponse.FromString(self.take(size))
+        """The response's id and error code, and the data of its first output, of one axis."""
+        number, size = struct.unpack("QQ", self.take(16))
+        body = self.take(size)
+        if body[1] != 0:
+            return number, body[1], None
+        start = struct.calcsize("=BBIIIiQI")
+        return number, 0, body[start : start + struct.unpack_from("I", body, start - 4)[0]]
 
     def await_hang_up(self):
         try:
@@ -81,75 +109,136 @@ def session(client):
 
 
 @pytest.fixture
-def pipe(daemon, client, session):
-    opened = Pipe(daemon, client, session)
+def network(client, session):
+    return client.load(models.adder(), session=session)
+
+
+@pytest.fixture
+def pipe(daemon, network):
+    opened = Pipe(daemon, network)
     yield opened
     opened.link.close()
 
 
+def sealed(data, seals=fcntl.F_SEAL_SHRINK):
+    fd = os.memfd_create("test", os.MFD_ALLOW_SEALING)
+    os.write(fd, data)
+    fcntl.fcntl(fd, fcntl.F_ADD_SEALS, seals)
+    return fd
+
+
 def test_inference_on_a_mapped_buffer(daemon, client, session, pipe):
-    network = client.load(models.adder(), session=session)
-    buffer = client.CreateBuffer(session=session, size=32).buffer
-    _, _, [fd] = ask(daemon, BUFFER, buffer)
-    memory = mmap.mmap(fd, 32)
+    buffer = client.CreateBuffer(session=session, size=80).buffer
+    [fd] = ask(daemon, BUFFER, buffer).fds
+    memory = mmap.mmap(fd, 80)
     with pytest.raises(PermissionError):
         os.ftruncate(fd, 0)
 
     memory[:16] = ints(10, 20, 30, 40)
-    places = {
-        "inputs": [{"buffer": {"buffer": buffer}}],
-        "outputs": [{"buffer": {"buffer": buffer, "offset": 16}}],
-    }
-    pipe.send(client.pb.RunInferenceRequest(network=network, id=5, **places))
-    assert pipe.receive().id == 5
-    assert memory[16:] == ints(11, 22, 33, 44)
+    pipe.send(request(tensor(buffer=buffer), tensor(buffer=buffer, offset=64)), number=5)
+    assert pipe.receive() == (5, 0, b"")
+    assert memory[64:] == ints(11, 22, 33, 44)
+    for offset in (65, 2**64 - 1):
+        pipe.send(request(tensor(buffer=buffer, offset=offset)))
+        assert pipe.receive()[1] == OUT_OF_RANGE
 
     client.ReleaseBuffer(buffer=buffer)
     eventually(lambda: os.fstat(fd).st_blocks == 0)
 
 
-def test_handshakes_that_are_refused(daemon, session):
-    assert ask(daemon, PROBE, session)[1:] == (0, [])
-    assert ask(daemon, PIPE, session, layout=2)[1:] == (FAILED_PRECONDITION, [])
-    assert ask(daemon, PIPE, "session-0")[1:] == (NOT_FOUND, [])
-    assert ask(daemon, BUFFER, session)[1:] == (NOT_FOUND, [])
-    assert ask(daemon, 3, session)[1:] == (INVALID_ARGUMENT, [])
+def test_adopted_memory_is_a_buffer_like_any_other(daemon, client, session, pipe):
+    fd = sealed(ints(10, 20, 30, 40))
+    before = client.used()
+    buffer = ask(daemon, ADOPT, session, fds=[fd]).text
+    assert client.used().buffers == before.buffers + 1
+    assert client.used().memory_bytes > before.memory_bytes
+    pipe.send(request(tensor(buffer=buffer), tensor(buffer=buffer)))
+    assert pipe.receive()[1] == 0
+    assert os.pread(fd, 16, 0) == ints(11, 22, 33, 44)
+
+    assert ask(daemon, ADOPT, session, fds=[fd]).code == DATA_LOSS
+    assert client.ReadBuffer(buffer=buffer).data == ints(11, 22, 33, 44)
+    client.ReleaseBuffer(buffer=buffer)
+    eventually(lambda: os.fstat(fd).st_blocks == 0)
+    with fails("NOT_FOUND"):
+        client.ReadBuffer(buffer=buffer)
 
 
-def test_a_bad_message_gets_an_answer_and_the_pipe_goes_on(client, session, pipe):
-    pipe.send(b"\xff\xff\xff", number=9)
-    response = pipe.receive()
-    assert (response.id, response.error.code) == (9, INVALID_ARGUMENT)
-    pipe.send(client.request(client.load(models.adder(), session=session), ints(0, 0, 0, 0)))
-    assert pipe.receive().outputs[0].data == ints(1, 2, 3, 4)
+def test_memory_that_could_fault_is_not_adopted(daemon, session, tmp_path):
+    (tmp_path / "file").write_bytes(b"1234")
+    unfit = [
+        sealed(b"1234", seals=fcntl.F_SEAL_GROW),
+        sealed(b""),
+        sealed(b"1234", seals=fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_WRITE),
+        os.open(f"/proc/self/fd/{sealed(b'1234')}", os.O_RDONLY),
+        os.open(tmp_path / "file", os.O_RDWR),
+        os.pipe()[0],
+    ]
+    for fds in [[], *([fd] for fd in unfit)]:
+        assert ask(daemon, ADOPT, session, fds=fds).code != 0
 
 
-@pytest.mark.parametrize("count", [WRITTEN, READ])
-def test_an_impossible_count_ends_the_pipe(client, pipe, count):
-    if count == READ:
-        pipe.counts[READ // 4] = 1000
-        pipe.send(b"")
-    else:
-        pipe.store(WRITTEN, RING_BYTES + 1)
+def test_the_daemon_keeps_no_descriptor_that_it_did_not_ask_for(daemon, network):
+    reading, writing = os.pipe()
+    granted = ask(daemon, PIPE, network, fds=[writing] * 3)
+    assert granted.code == 0
+    os.close(writing)
+    assert os.read(reading, 1) == b""
+
+
+def test_handshakes_that_are_refused(daemon, session, network):
+    def outcome(*words, **named):
+        answer = ask(daemon, *words, **named)
+        return answer.code, answer.fds
+
+    assert outcome(PROBE, session) == (0, [])
+    for other in (LAYOUT - 1, LAYOUT + 1):
+        assert outcome(PIPE, network, layout=other) == (FAILED_PRECONDITION, [])
+    for wish in (PIPE, BUFFER):
+        assert outcome(wish, session) == (NOT_FOUND, [])
+    assert outcome(PROBE, "session-0") == (NOT_FOUND, [])
+    assert outcome(ADOPT + 1, session) == (INVALID_ARGUMENT, [])
+
+
+def test_a_bad_message_gets_an_answer_and_the_pipe_goes_on(pipe):
+    good = request(tensor(ints(0, 0, 0, 0)))
+    endless_list = good[:13] + struct.pack("I", 2**32 - 1) + good[17:]
+    for bad in [*(good[:size] for size in range(len(good))), good + b"\0", endless_list]:
+        pipe.send(bad, number=9)
+        assert pipe.receive() == (9, INVALID_ARGUMENT, None)
+    pipe.send(good)
+    assert pipe.receive() == (0, 0, ints(1, 2, 3, 4))
+
+
+def test_an_impossible_count_of_bytes_written_ends_the_pipe(client, pipe):
+    pipe.store(WRITTEN, RING_BYTES + 1)
     pipe.await_hang_up()
     assert client.GetCapabilities().ready
 
 
-def test_a_client_that_goes_takes_its_inference_along(client, session, pipe):
-    pipe.send(client.request(client.load(models.spinner(), session=session), ints(FOREVER)))
+def test_an_impossible_count_of_bytes_read_ends_the_pipe(daemon, client, session):
+    pipe = Pipe(daemon, client.load(models.counter_up_to_input(), session=session))
+    pipe.counts[READ // 4] = 1000
+    pipe.send(request(tensor(ints(RING_BYTES))))
+    pipe.await_hang_up()
+    assert client.GetCapabilities().ready
+
+
+def test_a_client_that_goes_takes_its_inference_along(daemon, client, session):
+    pipe = Pipe(daemon, client.load(models.spinner(), session=session))
+    pipe.send(request(tensor(ints(FOREVER))))
     client.await_running()
     pipe.link.close()
     eventually(lambda: client.used().inferences == 0)
 
 
-def test_scribbling_on_the_memory_harms_nobody_else(daemon, client, session):
-    network = client.load(models.adder(), session=session)
-    request = client.request(network, ints(1, 1, 1, 1)).SerializeToString()
+def test_scribbling_on_the_memory_harms_nobody_else(daemon, client, network):
+    body = request(tensor(ints(1, 1, 1, 1)))
     memory_before = client.used().memory_bytes
     chance = random.Random(1)
     for _ in range(100):
-        pipe = Pipe(daemon, client, session)
-        frames = bytearray((struct.pack("QQ", 0, len(request)) + request) * 8)
+        pipe = Pipe(daemon, network)
+        frames = bytearray((struct.pack("QQ", 0, len(body)) + body) * 8)
         for _ in range(chance.randrange(6)):
             frames[chance.randrange(len(frames))] = chance.randrange(256)
         pipe.write(frames)
@@ -174,7 +263,27 @@ def test_clients_use_it_unless_it_is_switched_off(daemon, configured):
 
 
 def test_a_user_with_no_room_for_a_pipe_still_gets_answers(configured):
-    daemon = configured('defaults = {memory = "700 KiB"}')
+    daemon = configured('defaults = {memory = "250 KiB"}')
     assert transport_of(daemon) == "grpc"
     with pytest.raises(AssertionError, match="shared memory.*RESOURCE_EXHAUSTED"):
         transport_of(daemon, "--transport", "shm")
+
+
+def test_a_client_with_another_layout_uses_grpc(start_daemon):
+    daemon = start_daemon()
+    path, moved = f"{daemon.socket}.shm", daemon.folder / "moved"
+    os.rename(path, moved)
+
+    def relay_as_from_the_future(listener):
+        for _ in range(2):
+            with listener.accept()[0] as program, dial(moved) as link:
+                link.sendall(struct.pack("I", LAYOUT + 1) + program.recv(128)[4:])
+                program.sendall(link.recv(256))
+
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path)
+        listener.listen()
+        threading.Thread(target=relay_as_from_the_future, args=[listener], daemon=True).start()
+        assert transport_of(daemon) == "grpc"
+        with pytest.raises(AssertionError, match=f"layout {LAYOUT} .* the client {LAYOUT + 1}"):
+            transport_of(daemon, "--transport", "shm")

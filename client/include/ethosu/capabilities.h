@@ -56,7 +56,8 @@ std::string_view name_of(NpuInfo::State state);
 struct BackendInfo {
   std::string name;
   bool available = false;
-  std::string detail;  // If available, what it runs on. If not, why.
+  std::string detail;        // If available, what it runs on. If not, why.
+  bool not_started = false;  // Nothing has asked for it yet, so `available` is not known.
 };
 
 // Who the daemon takes this program for.
@@ -69,6 +70,7 @@ struct CallerInfo {
     unsigned inferences = 0;
     unsigned connections = 0;
     unsigned sessions = 0;
+    uint64_t device_memory_bytes = 0;
   };
 
   std::string user;
@@ -81,6 +83,12 @@ struct CallerInfo {
 };
 
 struct Capabilities {
+  // Why the file of a served model is not the one that is serving.
+  struct ServedProblem {
+    std::string name;
+    std::string problem;
+  };
+
   std::string version;
   bool ready = false;
   NpuInfo npu;
@@ -91,6 +99,7 @@ struct Capabilities {
   unsigned threads = 0;      // The CPU threads of one inference.
   unsigned cpu_workers = 0;  // How many inferences the CPU runs at once.
   CallerInfo caller;
+  std::vector<ServedProblem> served_problems;
 };
 
 }  // namespace client

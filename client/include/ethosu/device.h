@@ -11,8 +11,10 @@ namespace ethosu {
 inline namespace client {
 
 namespace detail {
-class Connection;
+class Endpoint;
 }
+
+struct Usage;  // In ethosu/usage.h.
 
 // How inferences travel. Everything else always goes over gRPC.
 enum class Transport {
@@ -41,12 +43,18 @@ struct DeviceOptions {
 
 // A session with the daemon. Copies share it. When the last object that uses it is gone, or the
 // program dies, the daemon frees all that was made in it.
+//
+// When the daemon stops, what runs fails with kUnavailable, as does every call until it is back.
+// Then each network and buffer is made again on its next use, and kDataLoss tells of what is lost.
 class Device {
  public:
   explicit Device(const DeviceOptions& options = {});
 
-  // Asks the daemon anew.
-  Capabilities capabilities() const;
+  // These ask the daemon anew. `probe_backends` starts those that nothing has asked for yet, to see
+  // whether they are available, which can take seconds.
+  Capabilities capabilities(bool probe_backends = false) const;
+  Usage usage() const;
+
   const std::string& server() const;
   // The one in use: never kAuto.
   Transport transport() const;
@@ -55,7 +63,7 @@ class Device {
   friend class Buffer;
   friend class Network;
 
-  std::shared_ptr<detail::Connection> connection_;
+  std::shared_ptr<detail::Endpoint> endpoint_;
 };
 
 }  // namespace client

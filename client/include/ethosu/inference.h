@@ -72,10 +72,17 @@ struct InferenceReport {
   uint64_t cycles = 0;
   std::vector<uint64_t> pmu_counts;
   std::vector<Step> profile;
+
+  std::string model_hash;  // Of the file that ran.
+  // That is a served model's, and has since been replaced. Load it again for the new one.
+  bool superseded = false;
 };
 
 // One run of a network, which starts on construction. Inputs and outputs are in the network's
 // order. A network's inferences reach the daemon in the order of their construction.
+//
+// After a restart of the daemon, a constructor throws kDataLoss once if the network lost its state,
+// has another served file or runs on other backends. The next one goes ahead.
 class Inference {
  public:
   // Keeps the outputs, for `output`.

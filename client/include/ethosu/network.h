@@ -16,7 +16,7 @@ namespace ethosu {
 inline namespace client {
 
 namespace detail {
-struct NetworkState;
+class NetworkState;
 }
 
 struct LoadOptions {
@@ -30,6 +30,9 @@ struct LoadOptions {
   bool require_npu = false;
   // A name for the daemon's listings and log.
   std::string label;
+  // Stay with a served model's present file. Otherwise a network without state moves to a new file
+  // that has the same tensors, and InferenceReport::model_hash tells which one ran.
+  bool keep_version = false;
 };
 
 // Where one operator of the file runs.
@@ -51,6 +54,8 @@ struct NetworkInfo {
   struct BackendShare {
     std::string backend;
     unsigned operators = 0;
+
+    bool operator==(const BackendShare&) const = default;
   };
 
   std::string model_hash;  // SHA-256 of the file, in lower-case hexadecimal.
@@ -65,10 +70,13 @@ struct NetworkInfo {
   uint64_t model_bytes = 0;
   uint64_t arena_bytes = 0;
   std::chrono::nanoseconds load_time{};
+  std::string tensors_hash;  // Equal for networks whose inputs and outputs are.
+  std::string labels;        // The file of labels that is packed into a served model.
 };
 
 // A .tflite model, ordinary or compiled by Vela, that is ready to run. Copies share it and its
-// state. The daemon keeps its own copy of the model's bytes.
+// state. To load it again after a restart of the daemon, it keeps the model's file open, or else a
+// copy of its bytes.
 class Network {
  public:
   Network(const Device& device, const Buffer& model, const LoadOptions& options = {});
@@ -78,6 +86,7 @@ class Network {
   static Network served(const Device& device, const std::string& name,
                         const LoadOptions& options = {});
 
+  // Of the latest load. The tensors never change, and the reference lasts as long as the network.
   const NetworkInfo& info() const;
   const std::vector<TensorInfo>& inputs() const { return info().inputs; }
   const std::vector<TensorInfo>& outputs() const { return info().outputs; }

@@ -45,6 +45,8 @@ struct TensorInfo {
   std::vector<float> scales;
   std::vector<int32_t> zero_points;
   int quantized_axis = 0;
+
+  bool operator==(const TensorInfo&) const = default;
 };
 
 // An output of one inference.
