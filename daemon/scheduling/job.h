@@ -17,10 +17,10 @@ class Job;
 
 // One user, as the scheduler knows it.
 struct Tenant {
-  int weight = 1;
-  Duration max_run_time = std::chrono::hours(1);
+  std::atomic<int> weight = 1;
+  std::atomic<Duration> max_run_time{std::chrono::hours(1)};
   // The time that it has had, for each Processor.
-  std::array<std::atomic<Duration::rep>, 2> busy{};
+  std::array<std::atomic<Duration::rep>, kProcessorCount> busy{};
 };
 
 // The jobs of one network. Each needs a seat, an instance of the network, from its start to its
@@ -65,7 +65,7 @@ class Job : private Claim {
   Duration expected_time() const { return expected_time_; }
 
  protected:
-  // Starts or resumes the job on `processor_`, which it changes if it yields for the other one.
+  // Starts or resumes the job on `processor_`, which it changes if it yields for another one.
   virtual Result<Progress> Run(int seat, ThreadTeam& team, const std::atomic<bool>& interrupt) = 0;
   // Forgets a run that yielded. It must be quick, and must not call the scheduler.
   virtual void Abandon(int seat) = 0;

@@ -63,7 +63,9 @@ Claim* FairQueue::Class::Next(const Ready& ready) const {
 }
 
 void FairQueue::Push(Claim& claim) {
-  classes_[static_cast<size_t>(claim.priority)].ShareOf(claim).claims.insert(&claim);
+  Share& share = classes_[static_cast<size_t>(claim.priority)].ShareOf(claim);
+  share.weight = claim.weight;
+  share.claims.insert(&claim);
   ++size_;
 }
 

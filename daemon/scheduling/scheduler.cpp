@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// While others wait for the CPU, the policy chooses again after so long.
+// While others wait for the CPU or the GPU, the policy chooses again after so long.
 constexpr Duration kSlice = 5ms;
 // A job that has run for so long goes behind its user's waiting jobs.
 constexpr Duration kTurn = 100ms;
@@ -21,16 +21,14 @@ Status Late() { return DeadlineExceeded("the inference missed its deadline"); }
 }  // namespace
 
 Scheduler::Scheduler(const Options& options) {
+  Unit& cpu = UnitOf(Processor::kCpu);
   for (int i = 0; i < options.cpu_workers; ++i) {
-    cpu_.slots.push_back({std::make_unique<ThreadTeam>(options.threads)});
+    cpu.slots.push_back({std::make_unique<ThreadTeam>(options.threads)});
   }
   for (int i = 0; i < kNpuSlots; ++i) npu_.slots.push_back({std::make_unique<ThreadTeam>(1)});
-  for (Unit& unit : units_) {
-    // The spare one starts the next job while another sends a reply.
-    for (size_t i = 0; i <= unit.slots.size(); ++i) {
-      threads_.emplace_back([this, &unit] { Work(unit); });
-    }
-  }
+  UnitOf(Processor::kGpu).slots.push_back({std::make_unique<ThreadTeam>(1)});
+  cpu.wanted = true;
+  StartWorkers();
   threads_.emplace_back([this] { Watch(); });
 }
 
@@ -123,6 +121,17 @@ bool Scheduler::IsReady(const Claim& claim) {
          (!lane.free_seats_.empty() && (!lane.ordered_ || lane.waiting_.front() == &job));
 }
 
+// Only the watcher does this later on: a thread inherits the kernel priority of its maker.
+void Scheduler::StartWorkers() {
+  for (Unit& unit : units_) {
+    if (stopping_ || !unit.wanted || std::exchange(unit.has_workers, true)) continue;
+    // The spare one starts the next job while another sends a reply.
+    for (size_t i = 0; i <= unit.slots.size(); ++i) {
+      threads_.emplace_back([this, &unit] { Work(unit); });
+    }
+  }
+}
+
 void Scheduler::Work(Unit& unit) {
   Lock lock(mutex_);
   while (!stopping_) {
@@ -139,7 +148,7 @@ void Scheduler::Work(Unit& unit) {
 // The job that may start now, if any. Sets `retry` where time alone will change that.
 Job* Scheduler::Startable(Unit& unit, TimePoint& retry) {
   if (unit.running == unit.slots.size() || unit.queue.size() == 0) return nullptr;
-  if (&unit == &cpu_ || unit.running == 0) return static_cast<Job*>(unit.queue.Next(IsReady));
+  if (&unit != &npu_ || unit.running == 0) return static_cast<Job*>(unit.queue.Next(IsReady));
 
   const Slot& slot = *std::ranges::find_if(unit.slots, &Slot::job);
   const Lane& lane = *slot.job->lane_;
@@ -177,7 +186,7 @@ bool Scheduler::RunStretch(Unit& unit, Job& job, Lock& lock) {
   ++unit.running;
   job.state_ = Job::State::kRunning;
   job.interrupt_ = false;
-  SetAlarm(start + job.tenant_.max_run_time - job.busy_);
+  SetAlarm(start + job.tenant_.max_run_time.load() - job.busy_);
   Stir(unit);
 
   lock.unlock();
@@ -224,13 +233,14 @@ void Scheduler::Account(Unit& unit, Job& job, TimePoint start) {
   }
 }
 
-// Sees to it that the next job gets a worker: a free one, or on the CPU one that is interrupted.
+// Sees to it that the next job gets a worker: a free one, or else one that is interrupted.
 void Scheduler::Stir(Unit& unit) {
   const Claim* next = unit.queue.Next(IsReady);
   if (!next) return;
+  if (!std::exchange(unit.wanted, true)) alarm_changed_.notify_one();
   if (unit.running < unit.slots.size()) {
     unit.wake.notify_one();
-  } else if (&unit == &cpu_) {
+  } else if (Interruptible(unit)) {
     for (const Slot& slot : unit.slots) {
       if (slot.job->priority < next->priority) slot.job->interrupt_ = true;
       if (!slot.job->interrupt_) SetAlarm(slot.start + kSlice);
@@ -250,6 +260,7 @@ void Scheduler::Watch() {
     // It may finish jobs without the lock, and miss a new alarm meanwhile.
     const bool finishes = !ended.empty();
     Conclude(ended, lock);
+    StartWorkers();
     if (!finishes) WaitUntil(alarm_changed_, lock, alarm_);
   }
 }
@@ -264,8 +275,9 @@ TimePoint Scheduler::Enforce(TimePoint now, Ended& ended) {
     if (time > now) next = std::min(next, time);
     return time <= now;
   };
-  const bool contended = cpu_.running == cpu_.slots.size() && cpu_.queue.Next(IsReady);
   for (Unit& unit : units_) {
+    const bool contended =
+        Interruptible(unit) && unit.running == unit.slots.size() && unit.queue.Next(IsReady);
     for (const Slot& slot : unit.slots) {
       if (!slot.job) continue;
       Job& job = *slot.job;
@@ -275,7 +287,7 @@ TimePoint Scheduler::Enforce(TimePoint now, Ended& ended) {
                               "(max_run_time_ms in the daemon's configuration)",
                               limit / 1ms),
              ended);
-      } else if (&unit == &cpu_ && contended && over(slot.start + kSlice)) {
+      } else if (contended && over(slot.start + kSlice)) {
         job.interrupt_ = true;
       }
     }

@@ -1,4 +1,4 @@
-// Runs jobs on the CPU and the NPU, in the order that the policy gives.
+// Runs jobs on the CPU, the NPU and the GPU, in the order that the policy gives.
 #pragma once
 
 #include <array>
@@ -66,11 +66,15 @@ class Scheduler {
     Duration busy{};
     TimePoint last_end;
     std::condition_variable wake;
+    bool wanted = false;  // It gets its workers only then.
+    bool has_workers = false;
   };
 
   static bool IsReady(const Claim& claim);
   Unit& UnitOf(Processor processor) { return units_[static_cast<size_t>(processor)]; }
+  bool Interruptible(const Unit& unit) const { return &unit != &npu_; }
 
+  void StartWorkers();
   void Work(Unit& unit);
   Job* Startable(Unit& unit, TimePoint& retry);
   bool RunStretch(Unit& unit, Job& job, Lock& lock);
@@ -87,8 +91,7 @@ class Scheduler {
   void Conclude(Ended& ended, Lock& lock);
 
   mutable std::mutex mutex_;
-  std::array<Unit, 2> units_;
-  Unit& cpu_ = UnitOf(Processor::kCpu);
+  std::array<Unit, kProcessorCount> units_;
   Unit& npu_ = UnitOf(Processor::kNpu);
   std::map<Job*, std::shared_ptr<Job>> jobs_;
   size_t unfinished_ = 0;

@@ -1,6 +1,7 @@
 #include "daemon/scheduling/scheduler.h"
 
 #include <deque>
+#include <filesystem>
 #include <future>
 #include <string>
 
@@ -13,7 +14,7 @@ using namespace std::chrono_literals;
 using testing::CheckFails;
 using testing::Must;
 
-// A job that works until it is released. On the CPU it yields when interrupted.
+// A job that works until it is released. Except on the NPU it yields when interrupted.
 class FakeJob final : public Job {
  public:
   FakeJob(Tenant& tenant, const std::shared_ptr<Lane>& lane, std::deque<Processor> stages,
@@ -34,7 +35,7 @@ class FakeJob final : public Job {
     ++stretches;
     stretches.notify_all();
     while (!released) {
-      if (interrupt && processor_ == Processor::kCpu) return Progress::kYielded;
+      if (interrupt && processor_ != Processor::kNpu) return Progress::kYielded;
       std::this_thread::sleep_for(100us);
     }
     stages_.pop_front();
@@ -125,6 +126,25 @@ TEST_CASE_METHOD(Rig, "the CPU works while the NPU is busy, and a job moves betw
   Must(mixed->Outcome());
   CHECK(order == "cbm");
   CHECK(mixed->stretches == 3);
+}
+
+TEST_CASE_METHOD(Rig, "the GPU has its own queue and time, and threads only once it is used") {
+  const auto count_threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const auto on_cpu = Start({.endless = true, .name = 'c'});
+  const auto threads = count_threads();
+  const auto on_gpu = Start({.stages = {Processor::kGpu}, .tenant = &other, .endless = true});
+  CHECK(count_threads() > threads);
+  CHECK(scheduler.LoadOf(Processor::kGpu).running == 1);
+
+  Must(Start({.stages = {Processor::kGpu}, .terms = {Priority::kUrgent}, .name = 'u'})->Outcome());
+  CHECK(order == "u");
+  CHECK(on_cpu->stretches == 1);
+  on_gpu->released = true;
+  Must(on_gpu->Outcome());
+  CHECK(other.busy[static_cast<size_t>(Processor::kGpu)] > 0);
+  CHECK(other.busy[static_cast<size_t>(Processor::kCpu)] == 0);
 }
 
 TEST_CASE_METHOD(Rig, "jobs behind a busy NPU") {
