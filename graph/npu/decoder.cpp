@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/interruption.h"
 #include "graph/npu/leak_proof.h"
 #include "graph/npu/machine.h"
 
@@ -98,6 +99,7 @@ class Decoder {
   }
 
   Status AddOperation(const Command& command) {
+    ETHOSU_TRY(CheckInterruption());
     const bool dma = command.opcode == kDmaStart;
     Result<Operation> operation = dma ? ReadDma(machine_) : ReadComputation(machine_, command);
     if (operation.ok() && !dma) CheckInnerLayout(*operation, command);

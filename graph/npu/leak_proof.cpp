@@ -4,6 +4,8 @@
 #include <cstring>
 #include <deque>
 
+#include "common/interruption.h"
+
 namespace ethosu::npu {
 namespace {
 
@@ -263,6 +265,7 @@ Status ProveNoLeak(const Job& job, std::span<const Timing> timings, Program& pro
   ETHOSU_ASSIGN(const Reservation memory, budget.Reserve(bytes, "checking a command stream"));
   Proof proof(job, program);
   for (culprit = 0; culprit < operations.size(); ++culprit) {
+    ETHOSU_TRY(CheckInterruption());
     ETHOSU_TRY(proof.Step(operations[culprit], timings[culprit]));
   }
   return proof.Finish();

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "common/interruption.h"
 #include "graph/npu/work_limit.h"
 
 namespace ethosu::npu {
@@ -64,6 +65,7 @@ class Tracer {
   Result<Trace> Run() && {
     ETHOSU_TRY(Prepare());
     for (const Operation& operation : program_.operations) {
+      ETHOSU_TRY(CheckInterruption());
       ETHOSU_TRY(OnlyMoves(operation.layer) ? Move(operation) : AddPiece(operation));
     }
     for (const Placement& output : job_.outputs) {
