@@ -36,14 +36,27 @@ std::string IdentityOf(const Credentials& credentials) {
 }  // namespace
 
 Account::Account(std::string name, const Policy& policy, std::shared_ptr<MemoryBudget> all_memory)
-    : Tenant{policy.weight, policy.max_run_time},
-      name_(std::move(name)),
-      policy_(policy),
+    : name_(std::move(name)),
       memory_(MemoryBudget::Create("the memory quota of " + name_, policy.memory,
-                                   std::move(all_memory))) {}
+                                   std::move(all_memory))),
+      device_memory_(MemoryBudget::Create("the device_memory quota of " + name_,
+                                          policy.device_memory.value_or(SIZE_MAX))) {
+  SetPolicy(policy);
+}
+
+void Account::SetPolicy(const Policy& policy) {
+  const std::lock_guard lock(mutex_);
+  if (policy_ && policy.max_npu_time != this->policy().max_npu_time) {
+    overruns_.clear();
+    barred_until_ = {};
+  }
+  policy_ = &policies_.emplace_front(policy);
+  weight = policy.weight;
+  max_run_time = policy.max_run_time;
+}
 
 int Account::quota(Resource resource) const {
-  return policy_.*kQuotas[static_cast<size_t>(resource)].limit;
+  return policy().*kQuotas[static_cast<size_t>(resource)].limit;
 }
 
 Result<Ticket> Account::Take(Resource resource) {
@@ -59,9 +72,9 @@ Result<Ticket> Account::Take(Resource resource) {
 }
 
 void Account::RecordNpuTime(const std::string& model_hash, Duration time) {
-  if (policy_.max_npu_time == Duration::zero() || time == Duration::zero()) return;
+  if (policy().max_npu_time == Duration::zero() || time == Duration::zero()) return;
   const std::lock_guard lock(mutex_);
-  if (time <= policy_.max_npu_time) {
+  if (time <= policy().max_npu_time) {
     overruns_.erase(model_hash);
     return;
   }
@@ -71,7 +84,7 @@ void Account::RecordNpuTime(const std::string& model_hash, Duration time) {
 }
 
 Status Account::CheckNpuTime(const std::string& model_hash) {
-  if (policy_.max_npu_time == Duration::zero()) return {};
+  if (policy().max_npu_time == Duration::zero()) return {};
   const std::lock_guard lock(mutex_);
   if (Clock::now() < barred_until_) {
     return ResourceExhausted(
@@ -82,21 +95,48 @@ Status Account::CheckNpuTime(const std::string& model_hash) {
   return FailedPrecondition(
       "this model holds the NPU for more than the {} ms at a time that {} may (max_npu_time_ms in "
       "the daemon's configuration); load it with CPU backends only",
-      policy_.max_npu_time.count(), name_);
+      policy().max_npu_time.count(), name_);
 }
 
-Accounts::Accounts(const Config& config)
-    : config_(config), memory_(MemoryBudget::Create("the daemon's memory", config.memory)) {}
+Accounts::Accounts(const Config& config, const Npu* npu)
+    : memory_(MemoryBudget::Create("the daemon's memory", config.memory)),
+      device_pool_(npu ? npu->memory().limit() : 0) {
+  Reconfigure(config);
+}
 
-const AccountRule* Accounts::RuleFor(const ListenerConfig& listener,
-                                     const Credentials& credentials) const {
+void Accounts::Reconfigure(const Config& config) {
+  const std::lock_guard lock(mutex_);
+  defaults_ = config.defaults;
+  rules_ = config.accounts;
+  for (const auto& [name, entry] : accounts_) entry.account->SetPolicy(PolicyFor(entry.origin));
+}
+
+Policy Accounts::defaults() const {
+  const std::lock_guard lock(mutex_);
+  return defaults_;
+}
+
+Policy Accounts::PolicyFor(const Origin& origin) const {
+  if (origin.own) return {.memory = memory_->limit(), .device_memory = device_pool_};
+  const auto rule = std::ranges::find(rules_, origin.rule, &AccountRule::name);
+  Policy policy = rule != rules_.end() ? rule->policy : defaults_;
+  if (origin.rule.empty() && origin.administrator) policy.max_priority = Priority::kUrgent;
+  // A pool of unknown size has no limit.
+  if (!policy.device_memory) policy.device_memory = std::min(device_pool_ / 2, policy.memory);
+  return policy;
+}
+
+Account& Accounts::AccountNamed(const std::string& name, const Origin& origin) {
+  Entry& entry = accounts_[name];
+  if (!entry.account) entry = {origin, std::make_unique<Account>(name, PolicyFor(origin), memory_)};
+  return *entry.account;
+}
+
+const AccountRule* Accounts::RuleFor(const Credentials& credentials) const {
   const auto first = [&](const auto& matches) {
-    const auto found = std::ranges::find_if(config_.accounts, matches);
-    return found == config_.accounts.end() ? nullptr : &*found;
+    const auto found = std::ranges::find_if(rules_, matches);
+    return found == rules_.end() ? nullptr : &*found;
   };
-  if (!listener.account.empty()) {
-    return first([&](const AccountRule& rule) { return rule.name == listener.account; });
-  }
   if (!credentials.certificate.empty()) {
     return first(
         [&](const AccountRule& rule) { return rule.certificate == credentials.certificate; });
@@ -113,30 +153,29 @@ const AccountRule* Accounts::RuleFor(const ListenerConfig& listener,
 std::shared_ptr<const Principal> Accounts::Identify(const ListenerConfig& listener,
                                                     const Credentials& credentials) {
   const std::string identity = IdentityOf(credentials);
-  const AccountRule* rule = RuleFor(listener, credentials);
   const std::optional<Process>& process = credentials.process;
   const bool administrator =
       listener.account.empty() && process && (process->uid == 0 || process->uid == geteuid());
-  const std::string name = rule ? "account " + rule->name : identity;
-  Policy policy = rule ? rule->policy : config_.defaults;
-  if (!rule && administrator) policy.max_priority = Priority::kUrgent;
 
   const std::lock_guard lock(mutex_);
-  Account& account = accounts_.try_emplace(name, name, policy, memory_).first->second;
+  const AccountRule* rule = listener.account.empty() ? RuleFor(credentials) : nullptr;
+  const Origin origin = {rule ? rule->name : listener.account, administrator};
+  Account& account =
+      AccountNamed(origin.rule.empty() ? identity : "account " + origin.rule, origin);
   return std::make_shared<const Principal>(Principal{account, identity + " on " + listener.address,
                                                      listener.address, process, administrator});
 }
 
 Account& Accounts::Own(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  return accounts_.try_emplace(name, name, Policy{.memory = config_.memory}, memory_).first->second;
+  return AccountNamed(name, {.own = true});
 }
 
 std::vector<const Account*> Accounts::All() const {
   const std::lock_guard lock(mutex_);
   std::vector<const Account*> all;
   all.reserve(accounts_.size());
-  for (const auto& [name, account] : accounts_) all.push_back(&account);
+  for (const auto& [name, entry] : accounts_) all.push_back(entry.account.get());
   return all;
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <forward_list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,8 +34,13 @@ class Account : public Tenant {
   Account(std::string name, const Policy& policy, std::shared_ptr<MemoryBudget> all_memory);
 
   const std::string& name() const { return name_; }
-  const Policy& policy() const { return policy_; }
+  // The present one. The reference stays valid after another has taken its place.
+  const Policy& policy() const { return *policy_; }
+  // What it holds beyond a lower quota stays.
+  void SetPolicy(const Policy& policy);
   const std::shared_ptr<MemoryBudget>& memory() const { return memory_; }
+  // For the NPU's memory, which counts against memory() as well.
+  const std::shared_ptr<MemoryBudget>& device_memory() const { return device_memory_; }
 
   Result<Ticket> Take(Resource resource);
   int used(Resource resource) const { return used_[static_cast<size_t>(resource)]; }
@@ -50,8 +56,10 @@ class Account : public Tenant {
 
  private:
   const std::string name_;
-  const Policy policy_;
+  std::forward_list<Policy> policies_;  // All that it has had.
+  std::atomic<const Policy*> policy_ = nullptr;
   const std::shared_ptr<MemoryBudget> memory_;
+  const std::shared_ptr<MemoryBudget> device_memory_;
   std::array<std::atomic<int>, kResourceCount> used_{};
   std::mutex mutex_;
   std::map<std::string, int> overruns_;  // In a row, for each model.
@@ -84,22 +92,42 @@ struct Principal {
 // Thread-safe. Accounts last as long as this does.
 class Accounts {
  public:
-  explicit Accounts(const Config& config);
+  // `npu` may be null.
+  explicit Accounts(const Config& config, const Npu* npu = nullptr);
 
   std::shared_ptr<const Principal> Identify(const ListenerConfig& listener,
                                             const Credentials& credentials);
   // An account for the daemon's own work, which only the daemon's memory limits.
   Account& Own(const std::string& name);
+  // Takes over the defaults, the accounts' rules and the limit on memory. Callers who are connected
+  // keep their accounts, and an account whose rule has gone gets the defaults.
+  void Reconfigure(const Config& config);
+  Policy defaults() const;
   std::vector<const Account*> All() const;
   const MemoryBudget& memory() const { return *memory_; }
 
  private:
-  const AccountRule* RuleFor(const ListenerConfig& listener, const Credentials& credentials) const;
+  // How an account gets its policy.
+  struct Origin {
+    std::string rule;  // Its name, or empty for the defaults.
+    bool administrator = false;
+    bool own = false;
+  };
+  struct Entry {
+    Origin origin;
+    std::unique_ptr<Account> account;
+  };
 
-  const Config& config_;
+  Account& AccountNamed(const std::string& name, const Origin& origin);
+  Policy PolicyFor(const Origin& origin) const;
+  const AccountRule* RuleFor(const Credentials& credentials) const;
+
   const std::shared_ptr<MemoryBudget> memory_;
+  const size_t device_pool_;
   mutable std::mutex mutex_;
-  std::map<std::string, Account> accounts_;
+  Policy defaults_;
+  std::vector<AccountRule> rules_;
+  std::map<std::string, Entry> accounts_;
 };
 
 }  // namespace ethosu::daemon

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/interruption.h"
 #include "common/text.h"
 
 namespace ethosu::daemon {
@@ -36,12 +37,8 @@ void LogLoad(const Account& account, const NetworkInfo& info) {
 
 }  // namespace
 
-Loader::Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu,
-               const MemoryBudget& all_memory)
-    : config_(config),
-      npu_(npu),
-      backends_(std::move(sources), config.disabled_backends),
-      plans_(all_memory) {}
+Loader::Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu)
+    : config_(config), npu_(npu), backends_(std::move(sources), config.disabled_backends) {}
 
 Status Loader::CheckConfig() {
   ETHOSU_TRY(backends_.CheckKnown(config_.disabled_backends).In("disabled_backends"));
@@ -61,6 +58,7 @@ std::vector<std::string> Loader::DefaultBackends() {
 Result<std::shared_ptr<Network>> Loader::Load(Account& account, const SharedBytes& file,
                                               Reservation file_charge, const LoadOptions& options) {
   const TimePoint start = Clock::now();
+  const InterruptionScope until_closed(closed_, DaemonStopping());
   Network::Parts parts;
   ETHOSU_ASSIGN(parts.ticket, account.Take(Resource::kNetworks));
   ETHOSU_ASSIGN(std::shared_ptr<const Model> model,

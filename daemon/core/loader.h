@@ -24,8 +24,10 @@ struct LoadOptions {
 class Loader {
  public:
   // `npu` may be null.
+  Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu);
   Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu,
-         const MemoryBudget& all_memory);
+         const MemoryBudget&)
+      : Loader(config, std::move(sources), npu) {}
 
   // Whether the configuration's lists of backends can be met.
   Status CheckConfig();
@@ -33,7 +35,11 @@ class Loader {
   BackendSet& backends() { return backends_; }
   std::vector<std::string> DefaultBackends();
 
-  // Slow. `file_charge` covers the file until the model does.
+  // Ends the loads in progress, and any later ones.
+  void Close() { closed_ = true; }
+
+  // Slow, unless it is interrupted (common/interruption.h). `file_charge` covers the file until the
+  // model does.
   Result<std::shared_ptr<Network>> Load(Account& account, const SharedBytes& file,
                                         Reservation file_charge, const LoadOptions& options);
 
@@ -47,6 +53,7 @@ class Loader {
   const Npu* npu_;
   BackendSet backends_;
   PlanCache plans_;
+  std::atomic<bool> closed_ = false;
 };
 
 }  // namespace ethosu::daemon

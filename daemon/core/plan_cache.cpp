@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "common/interruption.h"
+#include "daemon/core/backend_set.h"
+#include "daemon/core/device_meter.h"
 #include "graph/tflite/reader.h"
 
 namespace ethosu::daemon {
@@ -9,8 +12,14 @@ namespace {
 
 // One account's hold on a shared value.
 struct Holding {
-  Reservation charge;
+  Reservation memory;
+  Reservation device_memory;
   std::shared_ptr<const void> value;
+};
+
+struct MeteredPlan {
+  std::optional<DeviceMeter> meter;
+  std::shared_ptr<const Plan> plan;
 };
 
 std::string KeyOf(const Model& model, const PlanOptions& options) {
@@ -20,17 +29,21 @@ std::string KeyOf(const Model& model, const PlanOptions& options) {
   return key + '\n' + options.signature;
 }
 
-size_t Free(const MemoryBudget& budget) { return budget.limit() - budget.used(); }
+// What is built against it counts as the account's as it grows, and can later be shared.
+std::shared_ptr<MemoryBudget> BudgetToBuild(const Account& account) {
+  return MemoryBudget::Create("a load", SIZE_MAX, account.memory());
+}
 
 }  // namespace
 
 Result<std::shared_ptr<const Model>> PlanCache::Read(Account& account, const SharedBytes& file,
                                                      Reservation file_charge) {
-  const std::shared_ptr<MemoryBudget> allowance = Allowance(account);
-  ETHOSU_ASSIGN(const std::shared_ptr<const Model> model, ReadTflite(file, *allowance));
+  const std::shared_ptr<MemoryBudget> budget = BudgetToBuild(account);
+  ETHOSU_ASSIGN(const std::shared_ptr<const Model> model, ReadTflite(file, *budget));
+  ETHOSU_TRY(CheckInterruption());
+  budget->Detach();
   file_charge = {};
-  ETHOSU_ASSIGN(const auto held,
-                Hold(account, model->hash, model, file.size() + allowance->used()));
+  ETHOSU_ASSIGN(const auto held, Hold(account, model->hash, {model, file.size() + budget->used()}));
   return std::static_pointer_cast<const Model>(held);
 }
 
@@ -38,23 +51,31 @@ Result<std::shared_ptr<const Plan>> PlanCache::Compile(Account& account,
                                                        std::shared_ptr<const Model> model,
                                                        const PlanOptions& options) {
   const std::string key = KeyOf(*model, options);
-  const std::shared_ptr<MemoryBudget> allowance = Allowance(account);
-  std::shared_ptr<const void> plan = Find(key);
-  if (!plan) {
-    // The plan may outlast this account's interest, so it must not keep the account's hold.
-    auto shared_model = std::static_pointer_cast<const Model>(Find(model->hash));
-    ETHOSU_ASSIGN(plan, Plan::Compile(std::move(shared_model), options, *allowance));
+  Built plan = {Find(key)};
+  if (!plan.value) {
+    ETHOSU_ASSIGN(plan, Build(account, model->hash, options));
   }
-  ETHOSU_ASSIGN(const auto held, Hold(account, key, plan, allowance->used()));
+  ETHOSU_ASSIGN(const auto held, Hold(account, key, plan));
   const auto both =
-      std::make_shared<std::pair<decltype(model), decltype(plan)>>(std::move(model), held);
+      std::make_shared<std::pair<decltype(model), decltype(plan.value)>>(std::move(model), held);
   return std::shared_ptr<const Plan>(both, static_cast<const Plan*>(held.get()));
 }
 
-// A budget of what the account could still take, which measures what is built against it.
-std::shared_ptr<MemoryBudget> PlanCache::Allowance(const Account& account) const {
-  return MemoryBudget::Create("what is left of the memory quota of " + account.name(),
-                              std::min(Free(*account.memory()), Free(all_memory_)));
+Result<PlanCache::Built> PlanCache::Build(const Account& account, const std::string& hash,
+                                          PlanOptions options) {
+  const auto metered = std::make_shared<MeteredPlan>();
+  for (const Backend*& backend : options.backends) {
+    if (backend->name() == kNpuBackend) backend = &metered->meter.emplace(*backend);
+  }
+  const std::shared_ptr<MemoryBudget> budget = BudgetToBuild(account);
+  // The plan may outlast this account's interest, so it must not keep the account's hold.
+  auto model = std::static_pointer_cast<const Model>(Find(hash));
+  ETHOSU_ASSIGN(metered->plan, Plan::Compile(std::move(model), options, *budget));
+  // A backend may have taken an interruption for a reason to do without an optimisation.
+  ETHOSU_TRY(CheckInterruption());
+  budget->Detach();
+  return Built{
+      {metered, metered->plan.get()}, budget->used(), metered->meter ? metered->meter->Close() : 0};
 }
 
 std::shared_ptr<const void> PlanCache::Find(const std::string& key) {
@@ -63,23 +84,24 @@ std::shared_ptr<const void> PlanCache::Find(const std::string& key) {
   return found == entries_.end() ? nullptr : found->second.value.lock();
 }
 
-// The value under `key`, which becomes `fresh` of `bytes` if there is none.
+// The value under `key`, which becomes `fresh` if there is none.
 Result<std::shared_ptr<const void>> PlanCache::Hold(Account& account, const std::string& key,
-                                                    const std::shared_ptr<const void>& fresh,
-                                                    size_t bytes) {
+                                                    const Built& fresh) {
   std::shared_ptr<const void> value;
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [](const auto& item) { return item.second.value.expired(); });
   Entry& entry = entries_[key];
   value = entry.value.lock();
   if (!value) {
-    value = fresh;
-    entry = {fresh, bytes};
+    value = fresh.value;
+    entry = {fresh.value, fresh.bytes, fresh.device_bytes};
   }
   if (auto held = entry.holders[&account].lock()) return held;
-  ETHOSU_ASSIGN(Reservation charge, account.memory()->Reserve(entry.bytes, "the model"));
-  std::shared_ptr<const void> held(std::make_shared<Holding>(Holding{std::move(charge), value}),
-                                   value.get());
+  const auto holding = std::make_shared<Holding>(Holding{.value = value});
+  ETHOSU_ASSIGN(holding->memory, account.memory()->Reserve(entry.bytes, "the model"));
+  ETHOSU_ASSIGN(holding->device_memory,
+                account.device_memory()->Reserve(entry.device_bytes, "the model"));
+  std::shared_ptr<const void> held(holding, value.get());
   entry.holders[&account] = held;
   return held;
 }

@@ -16,9 +16,6 @@ namespace ethosu::daemon {
 // on other users, and tells nothing about them. An account must load one at a time.
 class PlanCache {
  public:
-  // `all_memory` is the parent of the accounts' budgets.
-  explicit PlanCache(const MemoryBudget& all_memory) : all_memory_(all_memory) {}
-
   // The results keep `account` charged. `file_charge` covers the file until then.
   Result<std::shared_ptr<const Model>> Read(Account& account, const SharedBytes& file,
                                             Reservation file_charge);
@@ -26,18 +23,23 @@ class PlanCache {
                                               const PlanOptions& options);
 
  private:
+  struct Built {
+    std::shared_ptr<const void> value;
+    size_t bytes = 0;
+    size_t device_bytes = 0;  // The part of those that is the NPU's.
+  };
   struct Entry {
     std::weak_ptr<const void> value;
     size_t bytes = 0;
+    size_t device_bytes = 0;
     std::map<const Account*, std::weak_ptr<const void>> holders;
   };
 
-  std::shared_ptr<MemoryBudget> Allowance(const Account& account) const;
+  Result<Built> Build(const Account& account, const std::string& hash, PlanOptions options);
   std::shared_ptr<const void> Find(const std::string& key);
   Result<std::shared_ptr<const void>> Hold(Account& account, const std::string& key,
-                                           const std::shared_ptr<const void>& fresh, size_t bytes);
+                                           const Built& fresh);
 
-  const MemoryBudget& all_memory_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };
