@@ -49,10 +49,7 @@ Status Loader::CheckConfig() {
 }
 
 std::vector<std::string> Loader::DefaultBackends() {
-  if (!config_.backends.empty()) return config_.backends;
-  std::vector<std::string> names = backends_.names();
-  std::erase_if(names, [this](const std::string& name) { return !backends_.Start(name).ok(); });
-  return names;
+  return config_.backends.empty() ? backends_.Defaults() : config_.backends;
 }
 
 Result<std::shared_ptr<Network>> Loader::Load(Account& account, const SharedBytes& file,
