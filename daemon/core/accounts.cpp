@@ -37,10 +37,8 @@ std::string IdentityOf(const Credentials& credentials) {
 
 Account::Account(std::string name, const Policy& policy, std::shared_ptr<MemoryBudget> all_memory)
     : name_(std::move(name)),
-      memory_(MemoryBudget::Create("the memory quota of " + name_, policy.memory,
-                                   std::move(all_memory))),
-      device_memory_(MemoryBudget::Create("the device_memory quota of " + name_,
-                                          policy.device_memory.value_or(SIZE_MAX))) {
+      memory_(MemoryBudget::Create("the memory quota of " + name_, 0, std::move(all_memory))),
+      device_memory_(MemoryBudget::Create("the device_memory quota of " + name_)) {
   SetPolicy(policy);
 }
 
@@ -51,6 +49,8 @@ void Account::SetPolicy(const Policy& policy) {
     barred_until_ = {};
   }
   policy_ = &policies_.emplace_front(policy);
+  memory_->set_limit(policy.memory);
+  device_memory_->set_limit(policy.device_memory.value_or(SIZE_MAX));
   weight = policy.weight;
   max_run_time = policy.max_run_time;
 }
@@ -99,13 +99,14 @@ Status Account::CheckNpuTime(const std::string& model_hash) {
 }
 
 Accounts::Accounts(const Config& config, const Npu* npu)
-    : memory_(MemoryBudget::Create("the daemon's memory", config.memory)),
+    : memory_(MemoryBudget::Create("the daemon's memory")),
       device_pool_(npu ? npu->memory().limit() : 0) {
   Reconfigure(config);
 }
 
 void Accounts::Reconfigure(const Config& config) {
   const std::lock_guard lock(mutex_);
+  memory_->set_limit(config.memory);
   defaults_ = config.defaults;
   rules_ = config.accounts;
   for (const auto& [name, entry] : accounts_) entry.account->SetPolicy(PolicyFor(entry.origin));
