@@ -5,7 +5,7 @@
 #include "common/interruption.h"
 #include "daemon/core/backend_set.h"
 #include "daemon/core/device_meter.h"
-#include "graph/tflite/reader.h"
+#include "graph/read_model.h"
 
 namespace ethosu::daemon {
 namespace {
@@ -39,7 +39,7 @@ std::shared_ptr<MemoryBudget> BudgetToBuild(const Account& account) {
 Result<std::shared_ptr<const Model>> PlanCache::Read(Account& account, const SharedBytes& file,
                                                      Reservation file_charge) {
   const std::shared_ptr<MemoryBudget> budget = BudgetToBuild(account);
-  ETHOSU_ASSIGN(const std::shared_ptr<const Model> model, ReadTflite(file, *budget));
+  ETHOSU_ASSIGN(const std::shared_ptr<const Model> model, ReadModel(file, *budget));
   ETHOSU_TRY(CheckInterruption());
   budget->Detach();
   file_charge = {};

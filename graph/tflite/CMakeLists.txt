@@ -1,5 +1,4 @@
 find_package(FlatBuffers REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_program(FLATC flatc REQUIRED)
 
 # ethosu_tflite_schema gives "tflite/schema_generated.h", in the namespace ethosu::tflite.
@@ -18,4 +17,4 @@ target_link_libraries(ethosu_tflite_schema INTERFACE flatbuffers::flatbuffers)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 ethosu_library(tflite SOURCES ${sources} USES ethosu_graph)
-target_link_libraries(ethosu_tflite PRIVATE ethosu_npu ethosu_tflite_schema OpenSSL::Crypto)
+target_link_libraries(ethosu_tflite PRIVATE ethosu_flat ethosu_npu ethosu_tflite_schema)

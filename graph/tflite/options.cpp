@@ -1,10 +1,10 @@
 #include "graph/tflite/options.h"
 
 #include <flatbuffers/flexbuffers.h>
-#include <flatbuffers/reflection.h>
 
 #include <optional>
 
+#include "graph/flat/tables.h"
 #include "tflite/schema_bfbs_generated.h"
 
 namespace ethosu::tflite {
@@ -12,40 +12,6 @@ namespace {
 
 // Larger custom options are weights or programs, not settings.
 constexpr size_t kMaxFlexMapBytes = 4 << 10;
-
-const reflection::Schema& Schema() { return *reflection::GetSchema(BinarySchema().data()); }
-
-// The table that is member `number` of the union, or null if our schema leaves it out.
-const reflection::Object* UnionMember(const char* union_name, int number) {
-  const auto* member = Schema().enums()->LookupByKey(union_name)->values()->LookupByKey(number);
-  return member && number != 0 ? Schema().objects()->Get(member->union_type()->index()) : nullptr;
-}
-
-std::optional<Attributes::Value> ReadField(const flatbuffers::Table& table,
-                                           const reflection::Field& field) {
-  const reflection::BaseType type = field.type()->base_type();
-  if (flatbuffers::IsInteger(type)) return flatbuffers::GetAnyFieldI(table, field);
-  if (flatbuffers::IsFloat(type)) return flatbuffers::GetAnyFieldF(table, field);
-  if (!table.CheckField(field.offset())) return std::nullopt;
-  if (type == reflection::String) return flatbuffers::GetFieldS(table, field)->str();
-  // What is left in our schema is vectors of floats and of ints.
-  if (field.type()->element() == reflection::Float) {
-    const auto& values = *flatbuffers::GetFieldV<float>(table, field);
-    return std::vector<float>(values.begin(), values.end());
-  }
-  const auto& values = *flatbuffers::GetFieldV<int32_t>(table, field);
-  return std::vector<int64_t>(values.begin(), values.end());
-}
-
-void ReadTable(const reflection::Object* layout, const void* table, Attributes& attributes) {
-  if (!layout || !table) return;
-  for (const reflection::Field* field : *layout->fields()) {
-    if (field->deprecated()) continue;  // The verifier skipped it.
-    if (auto value = ReadField(*static_cast<const flatbuffers::Table*>(table), *field)) {
-      attributes.Set(field->name()->str(), std::move(*value));
-    }
-  }
-}
 
 template <class Vector>
 std::optional<Attributes::Value> ReadFlexNumbers(const Vector& vector) {
@@ -119,11 +85,14 @@ std::span<const uint8_t> BinarySchema() {
 }
 
 Result<Attributes> ReadOptions(const Operator& op, Source& source) {
+  const reflection::Schema& schema = *reflection::GetSchema(BinarySchema().data());
   Attributes attributes;
-  ReadTable(UnionMember("ethosu.tflite.BuiltinOptions", int(op.builtin_options_type())),
-            op.builtin_options(), attributes);
-  ReadTable(UnionMember("ethosu.tflite.BuiltinOptions2", int(op.builtin_options_2_type())),
-            op.builtin_options_2(), attributes);
+  flat::ReadTable(
+      flat::UnionMember(schema, "ethosu.tflite.BuiltinOptions", int(op.builtin_options_type())),
+      op.builtin_options(), attributes);
+  flat::ReadTable(
+      flat::UnionMember(schema, "ethosu.tflite.BuiltinOptions2", int(op.builtin_options_2_type())),
+      op.builtin_options_2(), attributes);
   ETHOSU_TRY(ReadCustomOptions(op, source, attributes));
   return attributes;
 }

@@ -1,7 +1,5 @@
 #include "graph/tflite/reader.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -15,14 +13,6 @@ namespace {
 
 using tflite::Length;
 using tflite::Source;
-
-std::string Sha256(const SharedBytes& bytes) {
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256(bytes.As<unsigned char>().data(), bytes.size(), digest);
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
-}
 
 Result<std::string> OperatorName(uint32_t index, const tflite::Model& root) {
   if (index >= Length(root.operator_codes())) {
@@ -196,14 +186,10 @@ Status ReadModel(Source& source, Model& model) {
 }  // namespace
 
 Result<std::shared_ptr<const Model>> ReadTflite(const SharedBytes& file, MemoryBudget& budget) {
-  struct ChargedModel {
-    Model model;
-    std::vector<Reservation> reservations;
-  };
   ETHOSU_ASSIGN(Source source, Source::Verify(file, budget));
-  const auto charged = std::make_shared<ChargedModel>();
+  const auto charged = std::make_shared<flat::ChargedModel>();
   ETHOSU_TRY(ReadModel(source, charged->model));
-  charged->model.hash = Sha256(file);
+  charged->model.hash = source.Hash();
   charged->reservations = source.TakeReservations();
   ETHOSU_TRY(npu::IsolateOperators(charged->model, budget, charged->reservations));
   return std::shared_ptr<const Model>(charged, &charged->model);

@@ -89,35 +89,16 @@ Status ReadShape(const Tensor& stored, ethosu::Tensor& tensor) {
   return SetShape(tensor.type, std::move(shape));
 }
 
-// Each byte holds two elements, the first in its low half.
-Result<SharedBytes> WidenInt4(const SharedBytes& packed, Source& source) {
-  ETHOSU_ASSIGN(HostMemory wide, source.Allocate(packed.size() * 2, "widened int4 weights"));
-  auto* to = reinterpret_cast<int8_t*>(wide.data());
-  for (const int8_t pair : packed.As<int8_t>()) {
-    *to++ = static_cast<int8_t>(pair << 4) >> 4;
-    *to++ = pair >> 4;
-  }
-  return std::move(wide).Freeze();
-}
-
 Result<SharedBytes> ReadValue(const Tensor& stored, const ethosu::TensorType& type,
                               SharedBytes bytes, Source& source) {
   if (stored.type() == TensorType::INT4) {
-    ETHOSU_ASSIGN(bytes, WidenInt4(bytes, source));
+    ETHOSU_ASSIGN(bytes, source.WidenInt4(bytes));
   }
   if (stored.sparsity()) {
     Result<SharedBytes> dense = Densify(*stored.sparsity(), type, bytes, source);
     return dense.ok() ? dense : dense.status().In("sparse data");
   }
-  if (bytes.size() < type.byte_size()) {
-    return InvalidArgument("{} needs {} bytes, and its buffer has {}", ToString(type),
-                           type.byte_size(), bytes.size());
-  }
-  bytes = bytes.Slice(0, type.byte_size());
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(type.dtype) == 0) return bytes;
-  ETHOSU_ASSIGN(HostMemory aligned, source.Allocate(bytes.size(), "an aligned copy of weights"));
-  std::copy_n(bytes.data(), bytes.size(), aligned.data());
-  return std::move(aligned).Freeze();
+  return source.Elements(bytes, type);
 }
 
 }  // namespace
