@@ -2,3 +2,4 @@ ethosu_program(profile-model SOURCES profile_model.cpp
   USES ethosu_runtime ethosu_tflite ethosu_ref ethosu_simd)
 
 add_subdirectory(arbitration)
+add_subdirectory(transport)
