@@ -13,7 +13,7 @@ def pytest_addoption(parser):
     group.addoption("--long", action="store_true", help="draws many more cases")
     group.addoption("--case", type=int, help="runs only this case of each generator")
     group.addoption("--backend", help="runs only this backend")
-    group.addoption("--plugins", help="a folder of plug-ins to test in place of the sample")
+    group.addoption("--plugin-folder", help="a folder of plug-ins to test in place of the sample")
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ def start_client(stubs):
 def targets(start_client, plugin_folder, pytestconfig):
     """Every backend, and `simd` for every instruction set, each at one thread and at two."""
     only = pytestconfig.getoption("--backend")
-    plugins = pytestconfig.getoption("--plugins") or plugin_folder
+    plugins = pytestconfig.getoption("--plugin-folder") or plugin_folder
     found = []
     for threads in (1, 2):
         client = start_client("--threads", threads, "--plugins", plugins)

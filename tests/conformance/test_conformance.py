@@ -48,7 +48,7 @@ def faults(case, reference, targets):
 
 
 def test_no_backend_passes_by_taking_nothing(targets, pytestconfig):
-    if pytestconfig.getoption("--plugins"):
+    if pytestconfig.getoption("--plugin-folder"):
         pytest.skip("another plug-in need not have this operator")
     case = Case("MAX_POOL_2D", np.int8, np.random.default_rng(0))
     x = case.random_input([1, 4, 4, 16])
