@@ -1,0 +1,13 @@
+option(ETHOSU_SYSTEMD "Give the daemon socket activation and a watchdog, with libsystemd" ON)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "systemd.cpp$")
+ethosu_library(daemon_system SOURCES ${sources} USES ethosu_daemon_core)
+if(ETHOSU_SYSTEMD)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+  target_sources(ethosu_daemon_system PRIVATE systemd.cpp)
+  target_link_libraries(ethosu_daemon_system PRIVATE PkgConfig::systemd)
+else()
+  target_sources(ethosu_daemon_system PRIVATE no_systemd.cpp)
+endif()
