@@ -28,8 +28,10 @@ ethosu_library(daemon_server
   USES ethosu_daemon_core ethosu_proto ethosu_shm gRPC::grpc++_reflection)
 target_include_directories(ethosu_daemon_server SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 
+add_subdirectory(system)
+
 ethosu_program(ethosud
   SOURCES main.cpp backend_sources.cpp command_line.cpp
-  USES ethosu_daemon_server ethosu_catalog ethosu_sim CLI11::CLI11)
+  USES ethosu_daemon_server ethosu_daemon_system ethosu_catalog ethosu_sim CLI11::CLI11)
 # These run once, and take long to optimise.
 set_source_files_properties(command_line.cpp config.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -10,7 +10,6 @@
 namespace ethosu::daemon {
 namespace {
 
-constexpr std::string_view kDefaultAddress = "unix:/run/ethosu/ethosud.sock";
 constexpr int kUsageError = 2;
 
 Result<Config> ReadConfig(const std::string& path) {
@@ -25,6 +24,7 @@ void AddFlags(CLI::App& app, Config& config, std::string& file) {
   app.set_version_flag("--version", "ethosud " ETHOSU_VERSION);
   app.add_option("--config", file, "A TOML file of settings, which flags override")
       ->type_name("FILE");
+  app.add_flag("--check", config.check_only, "Only read the settings, and fail if one is wrong");
   app.add_option_function<std::vector<std::string>>(
          "--listen",
          [&config](const std::vector<std::string>& addresses) {
@@ -118,7 +118,6 @@ std::variant<Config, int> ReadCommandLine(int argc, char** argv) {
     config = std::move(*read);
     if (const auto status = Parse(argc, argv, config, file)) return *status;
   }
-  if (config.listeners.empty()) config.listeners.push_back({std::string(kDefaultAddress)});
   config.command_line.assign(argv, argv + argc);
   return config;
 }

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <set>
 #include <span>
+#include <sstream>
 
 namespace ethosu::daemon {
 namespace {
@@ -272,6 +273,11 @@ Result<Config> ParseConfig(std::string_view text) {
     ReadTop(top, config);
   }
   ETHOSU_TRY(failure);
+  for (const auto& [key, value] : table) {
+    std::ostringstream printed;
+    printed << toml::json_formatter(value);
+    config.settings.emplace(key.str(), printed.str());
+  }
   return config;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@
 #include "daemon/scheduling/terms.h"
 
 namespace ethosu::daemon {
+
+inline constexpr std::string_view kDefaultAddress = "unix:/run/ethosu/ethosud.sock";
 
 size_t PhysicalMemory();
 
@@ -93,7 +96,10 @@ struct Config {
   std::vector<AccountRule> accounts;
   std::vector<ModelRule> model_rules;
 
+  // The value of each top-level key of the file, as text, to see what a reload changes.
+  std::map<std::string, std::string> settings;
   std::vector<std::string> command_line;
+  bool check_only = false;
   std::string probe_backend;  // If not empty, the process only tries to start that backend.
 };
 

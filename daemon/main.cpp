@@ -97,7 +97,8 @@ int main(int argc, char** argv) {
   using namespace ethosu::daemon;
   const std::variant<Config, int> command = ReadCommandLine(argc, argv);
   if (const int* status = std::get_if<int>(&command)) return *status;
-  const auto& config = std::get<Config>(command);
+  Config config = std::get<Config>(command);
+  if (config.listeners.empty()) config.listeners.push_back({std::string(kDefaultAddress)});
   if (!config.probe_backend.empty()) return ProbeBackend(config);
   StartLog(config.log_level);
   const ethosu::Status status = Run(config);
