@@ -2,6 +2,7 @@
 
 #include "backends/simd/elementwise_tuning.h"
 #include "kernels/simd/any_convolution.h"
+#include "kernels/simd/byte_softmax.h"
 #include "kernels/simd/fft.h"
 #include "kernels/simd/matmul.h"
 #include "kernels/simd/recurrent.h"
@@ -44,6 +45,7 @@ Result<Recipe> TuneWide(const Layer& layer, const LayerGraph& graph) {
   if (auto recipe = Try(layer, TuneFloatRecurrent)) return *recipe;
   if (auto recipe = Try(layer, TuneByteLstm)) return *recipe;
   if (auto recipe = Try(layer, TuneWordFunction)) return *recipe;
+  if (auto recipe = Try(layer, TuneByteSoftmax)) return *recipe;
   return TuneElementwise(layer, graph);
 }
 

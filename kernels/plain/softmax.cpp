@@ -42,25 +42,16 @@ int Radius(Multiplier to_exponent) {
 template <class Input>
 uint64_t SumExponentials(const ByteSoftmax& layer, std::span<const Input> row, Input max) {
   uint64_t sum = 0;
-  for (const Input value : row) {
-    const auto exponential = static_cast<uint32_t>(layer.exponentials[max - value]);
-    sum += (exponential + (1U << (kSumBits - 1))) >> kSumBits;
-  }
+  for (const Input value : row) sum += SoftmaxSummand(layer.exponentials[max - value]);
   return sum;
 }
 
 template <class Input, class Output>
 void SoftmaxRow(const ByteSoftmax& layer, std::span<const Input> row, Input max, Output* output) {
-  // sum = 2^power × (1 + fraction)
-  const uint64_t sum = SumExponentials(layer, row, max);
-  const int zeros = std::countl_zero(sum);
-  const int power = 32 + kSumBits - zeros;
-  const auto fraction = static_cast<int32_t>(sum << zeros << 1 >> 33);
-  const uint64_t reciprocal = FixedReciprocalOfOnePlus(fraction);
-  // Two roundings, of the product to Q0 and then of the shift, in one step. TFLite aborts on a
-  // shift past 31, where every probability is below half a step and so rounds to zero here.
-  const int shift = std::min<int>(power + 31 - 8 * sizeof(Output), 32) + 31;
-  const uint64_t rounding = (uint64_t{1} << 30) + (uint64_t{1} << (shift - 1));
+  const Multiplier inverse = SoftmaxInverse(SumExponentials(layer, row, max), 8 * sizeof(Output));
+  const uint64_t reciprocal = inverse.value;
+  const int shift = inverse.shift;
+  const uint64_t rounding = inverse.RoundingTerm(false, Rounding::kDouble);
   std::ranges::transform(row, output, [&, exponentials = layer.exponentials.data()](Input value) {
     const uint64_t steps = (reciprocal * exponentials[max - value] + rounding) >> shift;
     return SaturateTo<Output>(static_cast<int64_t>(steps) + std::numeric_limits<Output>::min());
@@ -119,6 +110,21 @@ void SoftmaxRow(const Int16Softmax& layer, std::span<const int16_t> row, int16_t
 }
 
 }  // namespace
+
+uint32_t SoftmaxSummand(int32_t exponential) {
+  return (static_cast<uint32_t>(exponential) + (1U << (kSumBits - 1))) >> kSumBits;
+}
+
+Multiplier SoftmaxInverse(uint64_t sum, int output_bits) {
+  // sum = 2^power × (1 + fraction). It is below 1 only if the input changed while it was read.
+  const int zeros = std::countl_zero(std::max<uint64_t>(sum, 1 << (31 - kSumBits)));
+  const int power = 32 + kSumBits - zeros;
+  const auto fraction = static_cast<int32_t>(sum << zeros << 1 >> 33);
+  // TFLite aborts on a second shift past 31, where every probability is below half a step and so
+  // rounds to zero here.
+  return {static_cast<uint32_t>(FixedReciprocalOfOnePlus(fraction)),
+          31 + std::min(power + 31 - output_bits, 32)};
+}
 
 ByteSoftmax MakeByteSoftmax(int rows, int depth, DType input_type, DType output_type, double gain) {
   ByteSoftmax layer{rows, depth, input_type, output_type};

@@ -24,6 +24,11 @@ ByteSoftmax MakeByteSoftmax(int rows, int depth, DType input_type, DType output_
 Int16Softmax MakeInt16Softmax(int rows, int depth, double gain);
 ByteLogSoftmax MakeByteLogSoftmax(int rows, int depth, DType dtype, double gain);
 
+// What one of a ByteSoftmax's exponentials adds to its row's sum.
+uint32_t SoftmaxSummand(int32_t exponential);
+// What turns an exponential of that row into steps of the output, with double rounding.
+Multiplier SoftmaxInverse(uint64_t sum, int output_bits);
+
 // Each computes the output's `rows`.
 void Softmax(const ByteSoftmax& layer, const void* input, void* output, IndexRange rows);
 void Softmax(const Int16Softmax& layer, const void* input, void* output, IndexRange rows);

@@ -38,7 +38,7 @@ class AttentionKernel : public Kernel {
 
   void Run(const KernelMemory& memory, int tile) const override {
     const int matrix = tile / rows_.tiles();
-    const Tiling::Range rows = rows_[tile % rows_.tiles()];
+    const IndexRange rows = rows_[tile % rows_.tiles()];
     auto* keys = reinterpret_cast<float*>(memory.scratch);
     float* values = keys + key_floats_;
     scores_.PackRight(memory.inputs[1], matrix, scores_.all_blocks(), keys);
@@ -64,7 +64,7 @@ class AttentionKernel : public Kernel {
   }
 
  private:
-  void RunStep(const Attention::Step& step, const float* operand, int matrix, Tiling::Range rows,
+  void RunStep(const Attention::Step& step, const float* operand, int matrix, IndexRange rows,
                const float* scores, float* result) const {
     const int row_step = step.rows > 1 ? step.columns : 0;
     operand += step.stacks.Source(step.stacks.right, matrix) * step.rows * step.columns +

@@ -1,7 +1,11 @@
 #include "kernels/simd/byte_convolution.h"
 
+#include <cstring>
+
+#include "kernels/simd/byte_dense.h"
 #include "kernels/simd/byte_depthwise.h"
 #include "kernels/simd/byte_filter.h"
+#include "kernels/simd/byte_winograd.h"
 #include "kernels/simd/matrix_kernel.h"
 
 namespace ethosu::simd {
@@ -25,6 +29,23 @@ std::vector<int> StepsNeeded(std::span<const int16_t> windows, size_t window_siz
   }
   if (steps.empty()) steps.push_back(0);
   return steps;
+}
+
+// Uses up one channel's `window`. Its steps go `stride` apart.
+void PackWindow(std::span<int16_t> window, std::span<const int> steps, int min_weight,
+                std::byte* packed, ptrdiff_t stride) {
+  // Nearly every step has one part, and those of the whole window are quick to take at once.
+  std::vector<int8_t> parts(window.size());
+  const auto take = [&](size_t first, size_t count) {
+    std::ranges::transform(window.subspan(first, count), &parts[first],
+                           [=](int16_t& weight) { return TakePart(weight, min_weight); });
+  };
+  take(0, window.size());
+  for (int last = -1; const int step : steps) {
+    if (step == std::exchange(last, step)) take(step * kStepBytes, kStepBytes);
+    std::memcpy(packed, &parts[step * kStepBytes], kStepBytes);
+    packed += stride;
+  }
 }
 
 class ByteConvolution : public MatrixKernel {
@@ -55,7 +76,7 @@ class ByteConvolution : public MatrixKernel {
       const int channel = layout().OutputChannel(channels.first + lane);
       ReadFilter(layer.shape, layer.weights, channel, filter);
       layout().Spread<int16_t>(channels.first + lane, filter, &windows[lane * window_size]);
-      scales.push_back(ScaleOf(layer, channel, filter, target.isa));
+      scales.push_back(ScaleOf(layer, channel, filter, NativeByteType(target.isa)));
     }
 
     const IsaTraits traits = TraitsOf(target.isa);
@@ -64,12 +85,8 @@ class ByteConvolution : public MatrixKernel {
     *block.scaling = PackScales(scales, layer.rounding, range_, target.isa,
                                 reinterpret_cast<int32_t*>(block.channel_data));
     for (int lane = 0; lane < channels.count; ++lane) {
-      auto* packed = reinterpret_cast<int8_t*>(block.weights) + lane * kStepBytes;
-      for (const int step : steps) {
-        int16_t* weights = &windows[lane * window_size + step * kStepBytes];
-        for (int i = 0; i < kStepBytes; ++i) packed[i] = TakePart(weights[i], traits.min_weight);
-        packed += block.vectors * traits.vector_bytes;
-      }
+      PackWindow(windows.subspan(lane * window_size, window_size), steps, traits.min_weight,
+                 block.weights + lane * kStepBytes, block.vectors * traits.vector_bytes);
     }
     return {};
   }
@@ -90,6 +107,9 @@ Result<Recipe> TuneByteConvolution(const kernels::IntegerConvolution& layer) {
   ETHOSU_TRY(MatrixLayout::Check(dense));
   ETHOSU_TRY(CheckByteConvolution(layer));
   return Recipe{1, [&layer](const Target& target) -> Result<std::unique_ptr<Kernel>> {
+                  if (SuitsFewOutputs(layer, target.isa)) return MakeFewOutputs(layer, target);
+                  if (SuitsSparseDense(layer)) return MakeSparseDense(layer, target);
+                  if (SuitsByteWinograd(layer, target)) return MakeByteWinograd(layer, target);
                   ETHOSU_ASSIGN(auto kernel, MakeByteConvolution(layer, target));
                   return kernel;
                 }};

@@ -56,9 +56,9 @@ class ByteDepthwise : public RowKernel {
   size_t scratch_bytes() const override { return scratch_bytes_; }
 
   void Run(const KernelMemory& memory, int tile) const override {
-    const Tiling::Range slices = slice_tiles_[tile % slice_tiles_.tiles()];
+    const IndexRange slices = slice_tiles_[tile % slice_tiles_.tiles()];
     tile /= slice_tiles_.tiles();
-    const Tiling::Range rows = row_tiles_[tile % row_tiles_.tiles()];
+    const IndexRange rows = row_tiles_[tile % row_tiles_.tiles()];
     const int image = tile / row_tiles_.tiles();
     const auto start = [image](const kernels::Extent& e) {
       return image * e.height * e.width * e.channels;
@@ -70,7 +70,7 @@ class ByteDepthwise : public RowKernel {
 
   int64_t cost() const override { return cost_; }
 
-  void RunRows(const KernelMemory& memory, Tiling::Range rows) const override {
+  void RunRows(const KernelMemory& memory, IndexRange rows) const override {
     Convolve({memory.inputs[0], memory.outputs[0], memory.scratch, rows.begin, rows.end},
              {0, static_cast<int>(slices_.size())});
   }
@@ -87,7 +87,7 @@ class ByteDepthwise : public RowKernel {
     HostMemory memory;
   };
 
-  void Convolve(const DepthwiseTile& tile, Tiling::Range slices) const {
+  void Convolve(const DepthwiseTile& tile, IndexRange slices) const {
     for (const Slice& slice : std::span(slices_).subspan(slices.begin, slices.size()))
       slice.convolve(loop_, slice.data, tile);
   }
@@ -123,7 +123,7 @@ class ByteDepthwise : public RowKernel {
           channels.first +
           InterleavedByte(lane / traits.lanes(), lane % traits.lanes()) % channels.count;
       ReadFilter(shape_, layer.weights, channel, filters[lane]);
-      scales.push_back(ScaleOf(layer, channel, filters[lane], target.isa));
+      scales.push_back(ScaleOf(layer, channel, filters[lane], NativeByteType(target.isa)));
     }
 
     const int segment = DivideUp(shape_.output.width, traits.vector_bytes / channels.count);

@@ -144,7 +144,7 @@ Result<Recipe> TuneByteBinary(const kernels::IntegerBinary& layer, const Shape& 
 Recipe TuneByteTable(const kernels::ByteTable& table, int count) {
   // About ten instructions for each vector of bytes, which is four to a lane.
   const Work work{count, int64_t{count} * 10 / 4, kMaxVectorBytes};
-  return RangeRecipe(1, work, [table](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+  return RangeRecipe(1, work, [table](Isa isa, const KernelMemory& memory, IndexRange range) {
     const auto look_up = ETHOSU_LOOP_FOR(isa, LookUpBytes);
     look_up(table.entries.data(), memory.inputs[0] + range.begin, memory.outputs[0] + range.begin,
             range.size());

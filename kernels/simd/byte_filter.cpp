@@ -19,10 +19,6 @@ void ReadFilterOf(const kernels::ConvolutionShape& shape, const kernels::Weights
   }
 }
 
-int UnsignedZeroPoint(const kernels::IntegerConvolution& layer) {
-  return layer.input_zero_point + UnsignedOffset(layer.input_type);
-}
-
 }  // namespace
 
 void ReadFilter(const kernels::ConvolutionShape& shape, const kernels::Weights& weights,
@@ -34,6 +30,20 @@ void ReadFilter(const kernels::ConvolutionShape& shape, const kernels::Weights& 
   read(shape, weights, channel, filter.data());
 }
 
+std::pair<int, int> WeightRange(const kernels::IntegerConvolution& layer) {
+  int16_t min = 0;
+  int16_t max = 0;
+  std::vector<int16_t> filter;
+  for (int channel = 0; channel < layer.shape.output.channels; ++channel) {
+    ReadFilter(layer.shape, layer.weights, channel, filter);
+    for (const int16_t weight : filter) {
+      min = std::min(min, weight);
+      max = std::max(max, weight);
+    }
+  }
+  return {min, max};
+}
+
 uint8_t NativePadding(const kernels::IntegerConvolution& layer, Isa isa) {
   return UnsignedZeroPoint(layer) ^ UnsignedOffset(NativeByteType(isa));
 }
@@ -42,8 +52,7 @@ uint8_t NativeFlip(DType dtype, Isa isa) {
   return UnsignedOffset(dtype) ^ UnsignedOffset(NativeByteType(isa));
 }
 
-ChannelScale ScaleOf(const kernels::IntegerConvolution& layer, int channel,
-                     std::span<const int16_t> filter, Isa isa) {
+std::pair<int64_t, int64_t> SumBySign(std::span<const int16_t> filter) {
   int64_t positive = 0;
   int64_t negative = 0;
   // In runs whose sums fit 32 bits, which vectorise.
@@ -58,12 +67,18 @@ ChannelScale ScaleOf(const kernels::IntegerConvolution& layer, int channel,
     positive += above_zero;
     negative += sum - above_zero;
   }
+  return {positive, negative};
+}
+
+ChannelScale ScaleOf(const kernels::IntegerConvolution& layer, int channel,
+                     std::span<const int16_t> filter, DType multiplied) {
+  const auto [positive, negative] = SumBySign(filter);
   const int lowest = -UnsignedZeroPoint(layer);
   const int highest = lowest + UINT8_MAX;
   const int64_t bias = layer.bias[channel];
-  const int native_zero_point = -lowest - UnsignedOffset(NativeByteType(isa));
+  const int zero_point = -lowest - UnsignedOffset(multiplied);
   // The start may wrap around: so do the sums, and their end fits.
-  return {.start = static_cast<int32_t>(bias - native_zero_point * (positive + negative)),
+  return {.start = static_cast<int32_t>(bias - zero_point * (positive + negative)),
           .multiplier = layer.multipliers[channel],
           .min_sum = bias + positive * lowest + negative * highest,
           .max_sum = bias + positive * highest + negative * lowest};
@@ -89,7 +104,7 @@ Status CheckByteConvolution(const kernels::IntegerConvolution& layer) {
     if (bias >= -INT32_MAX && bias <= INT32_MAX) {
       if (scalable(std::abs(bias) + most)) continue;
       ReadFilter(layer.shape, layer.weights, channel, filter);
-      const ChannelScale scale = ScaleOf(layer, channel, filter, Isa{});
+      const ChannelScale scale = ScaleOf(layer, channel, filter);
       if (scalable(std::max(-scale.min_sum, scale.max_sum))) continue;
     }
     return Unsupported("channel {} cannot be scaled exactly in 32 bits", channel);

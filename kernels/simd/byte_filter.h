@@ -15,12 +15,23 @@ namespace ethosu::simd {
 void ReadFilter(const kernels::ConvolutionShape& shape, const kernels::Weights& weights,
                 int channel, std::vector<int16_t>& filter);
 
+inline int UnsignedZeroPoint(const kernels::IntegerConvolution& layer) {
+  return layer.input_zero_point + UnsignedOffset(layer.input_type);
+}
+
+// The least and the greatest of the layer's weights, less their zero point.
+std::pair<int, int> WeightRange(const kernels::IntegerConvolution& layer);
+
 // The byte that the loops read for padding, and the bits that they invert in real input.
 uint8_t NativePadding(const kernels::IntegerConvolution& layer, Isa isa);
 uint8_t NativeFlip(DType dtype, Isa isa);
 
+// The sum of the positive weights, and that of the negative ones.
+std::pair<int64_t, int64_t> SumBySign(std::span<const int16_t> filter);
+
+// For a loop that multiplies the input as bytes of `multiplied`.
 ChannelScale ScaleOf(const kernels::IntegerConvolution& layer, int channel,
-                     std::span<const int16_t> filter, Isa isa);
+                     std::span<const int16_t> filter, DType multiplied = DType::kUint8);
 
 // Whether the layer goes from bytes to bytes, with sums that 32-bit lanes can scale exactly.
 Status CheckByteConvolution(const kernels::IntegerConvolution& layer);

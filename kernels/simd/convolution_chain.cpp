@@ -14,7 +14,7 @@ namespace {
 
 using kernels::ConvolutionShape;
 using kernels::IntegerConvolution;
-using Rows = Tiling::Range;
+using Rows = IndexRange;
 
 constexpr size_t kLongestChain = 3;
 

@@ -34,7 +34,7 @@ Status DenseBlocks::Init(const Target& target, int depth, int columns, int depth
   return {};
 }
 
-void DenseBlocks::Pack(const MatrixColumns& matrix, Tiling::Range blocks, float* weights) const {
+void DenseBlocks::Pack(const MatrixColumns& matrix, IndexRange blocks, float* weights) const {
   const auto pack = ETHOSU_LOOP_FOR(isa_, PackColumns);
   for (int block = blocks.begin; block < blocks.end; ++block) {
     MatrixColumns part = matrix;
@@ -44,7 +44,7 @@ void DenseBlocks::Pack(const MatrixColumns& matrix, Tiling::Range blocks, float*
   }
 }
 
-void DenseBlocks::Multiply(Tiling::Range blocks, const float* weights, const float* input, int rows,
+void DenseBlocks::Multiply(IndexRange blocks, const float* weights, const float* input, int rows,
                            float* output, ptrdiff_t output_stride) const {
   const auto multiply = ETHOSU_LOOP_FOR(isa_, MultiplyFloats);
   constexpr kernels::FloatRange kAny;

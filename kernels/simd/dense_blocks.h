@@ -20,20 +20,18 @@ class DenseBlocks {
 
   int count() const { return static_cast<int>(blocks_.size()); }
   // The size of those blocks' packed weights.
-  size_t floats(Tiling::Range blocks) const {
-    return WeightsAt(blocks.end) - WeightsAt(blocks.begin);
-  }
+  size_t floats(IndexRange blocks) const { return WeightsAt(blocks.end) - WeightsAt(blocks.begin); }
 
   // Packs `blocks` of `matrix` to `weights`, the first block first.
-  void Pack(const MatrixColumns& matrix, Tiling::Range blocks, float* weights) const;
+  void Pack(const MatrixColumns& matrix, IndexRange blocks, float* weights) const;
 
   // `output` is the first row's column 0.
-  void Multiply(Tiling::Range blocks, const float* weights, const float* input, int rows,
+  void Multiply(IndexRange blocks, const float* weights, const float* input, int rows,
                 float* output, ptrdiff_t output_stride) const;
 
   // For other types: calls `visit(product)` for each block. The stride is in bytes.
   template <class Visit>
-  void ForEachProduct(Tiling::Range blocks, const void* weights, const void* input, int rows,
+  void ForEachProduct(IndexRange blocks, const void* weights, const void* input, int rows,
                       void* output, ptrdiff_t output_stride, const Visit& visit) const {
     for (int index = blocks.begin; index < blocks.end; ++index) {
       WeightBlock block = blocks_[index];

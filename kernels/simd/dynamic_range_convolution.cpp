@@ -30,7 +30,7 @@ Recipe QuantizingRecipe(const DynamicRangeConvolution& layer, Write write) {
   const kernels::Extent& input = layer.shape.input;
   return RangeRecipe(1, {input.batch, input.elements() * kCostPerElement},
                      [size = ImageSize(input), asymmetric = layer.asymmetric_input, write](
-                         Isa isa, const KernelMemory& memory, Tiling::Range images) {
+                         Isa isa, const KernelMemory& memory, IndexRange images) {
                        for (int image = images.begin; image < images.end; ++image) {
                          const auto* values = InputAt<float>(memory, ptrdiff_t{image} * size);
                          const kernels::FloatRange range =

@@ -21,7 +21,7 @@ Result<Recipe> TuneFloatUnary(const kernels::FloatUnary& layer, int count) {
   using Kind = kernels::FloatUnary::Kind;
   if (layer.kind > Kind::kLog) return Unsupported("there is no tuned kernel for this function");
   return RangeRecipe(1, ElementWork(count, layer.kind < Kind::kSqrt ? 5 : 25),
-                     [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+                     [=](Isa isa, const KernelMemory& memory, IndexRange range) {
                        ETHOSU_LOOP_FOR(isa, MapFloats)
                        (layer, InputAt<float>(memory, range.begin),
                         OutputAt<float>(memory, range.begin), range.size());
@@ -30,7 +30,7 @@ Result<Recipe> TuneFloatUnary(const kernels::FloatUnary& layer, int count) {
 
 Recipe TuneComplexMagnitude(int count) {
   return RangeRecipe(1, ElementWork(count, 25),
-                     [](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+                     [](Isa isa, const KernelMemory& memory, IndexRange range) {
                        ETHOSU_LOOP_FOR(isa, MeasureComplex)
                        (InputAt<float>(memory, 2 * range.begin),
                         OutputAt<float>(memory, range.begin), range.size());
@@ -41,7 +41,7 @@ Result<Recipe> TuneQuantize(const kernels::Quantize& layer, int count) {
   if (SizeOf(layer.output_type) != 1)
     return Unsupported("there is no tuned kernel to {}", NameOf(layer.output_type));
   return RangeRecipe(
-      1, ElementWork(count, 15), [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+      1, ElementWork(count, 15), [=](Isa isa, const KernelMemory& memory, IndexRange range) {
         ETHOSU_LOOP_FOR(isa, QuantizeFloats)
         (layer, InputAt<float>(memory, range.begin), memory.outputs[0] + range.begin, range.size());
       });
@@ -51,7 +51,7 @@ Result<Recipe> TuneDequantize(const kernels::Dequantize& layer, int count) {
   if (SizeOf(layer.input_type) != 1)
     return Unsupported("there is no tuned kernel from {}", NameOf(layer.input_type));
   return RangeRecipe(
-      1, ElementWork(count, 6), [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+      1, ElementWork(count, 6), [=](Isa isa, const KernelMemory& memory, IndexRange range) {
         ETHOSU_LOOP_FOR(isa, DequantizeBytes)
         (layer, memory.inputs[0] + range.begin, OutputAt<float>(memory, range.begin), range.size());
       });

@@ -21,6 +21,8 @@ struct IsaTraits {
   bool scales_in_float;
   // The second-level cache that such cores typically have. Arm kernels often do not tell.
   int cache_bytes;
+  // How many of the products of two vectors of int16 take the time of one of bytes.
+  float word_products_per_dot;
 
   constexpr int lanes() const { return vector_bytes / 4; }
   // Each row of a tile also needs an address, and x86 has registers for eight.
@@ -32,16 +34,16 @@ struct IsaTraits {
 constexpr IsaTraits TraitsOf(Isa isa) {
   switch (isa) {
     case Isa::kAvx512:
-      return {"avx512-vnni", 64, 24, 4, -128, true, true, 1 << 20};
+      return {"avx512-vnni", 64, 24, 4, -128, true, true, 1 << 20, 1};
     case Isa::kAvx2:
-      return {"avx2", 32, 8, 2, -128, true, true, 512 << 10};
+      return {"avx2", 32, 8, 2, -128, true, true, 512 << 10, 2};
     case Isa::kNeonDot:
-      return {"neon-dot", 16, 24, 4, -128, false, false, 128 << 10};
+      return {"neon-dot", 16, 24, 4, -128, false, false, 128 << 10, 0.25};
     case Isa::kNeon:
       break;
   }
   // Two products share 16 bits here, which (−128)² twice would overflow.
-  return {"neon", 16, 16, 4, -127, false, false, 128 << 10};
+  return {"neon", 16, 16, 4, -127, false, false, 128 << 10, 0.75};
 }
 
 inline constexpr int kMaxVectorBytes = 64;

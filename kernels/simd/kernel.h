@@ -8,8 +8,11 @@
 
 #include "common/host_memory.h"
 #include "kernels/simd/isa.h"
+#include "kernels/tiling.h"
 
 namespace ethosu::simd {
+
+using kernels::IndexRange;
 
 struct Target {
   Isa isa;
@@ -81,12 +84,6 @@ Recipe RecipeFor(int inputs, Parameters... parameters) {
 // work, but none so small that handing it to a thread costs more than it saves.
 class Tiling {
  public:
-  struct Range {
-    int begin;
-    int end;
-    int size() const { return end - begin; }
-  };
-
   Tiling() = default;
   // `cost` is a rough count of the whole layer's vector instructions. Tiles begin on multiples of
   // `grain`.
@@ -97,7 +94,7 @@ class Tiling {
   static Tiling Into(int tiles, int units, int grain = 1);
 
   int tiles() const { return tiles_; }
-  Range operator[](int tile) const { return {Start(tile), Start(tile + 1)}; }
+  IndexRange operator[](int tile) const { return {Start(tile), Start(tile + 1)}; }
 
  private:
   int Start(int tile) const {

@@ -87,7 +87,7 @@ Status MatMulParts::Init(const Target& target, const FloatMatMul& layer) {
                       std::min(rows_, kRowsAtOnce), row_stride_);
 }
 
-void MatMulParts::PackRight(const std::byte* right, int matrix, Tiling::Range blocks,
+void MatMulParts::PackRight(const std::byte* right, int matrix, IndexRange blocks,
                             float* packed) const {
   MatrixColumns columns = right_;
   columns.first = reinterpret_cast<const float*>(right) +

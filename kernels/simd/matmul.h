@@ -21,8 +21,8 @@ class MatMulTiles {
  public:
   struct Tile {
     int matrix;
-    Tiling::Range blocks;
-    Tiling::Range rows;
+    IndexRange blocks;
+    IndexRange rows;
   };
 
   MatMulTiles() = default;
@@ -49,13 +49,13 @@ class MatMulParts {
   Status Init(const Target& target, const FloatMatMul& layer);
 
   const DenseBlocks& blocks() const { return blocks_; }
-  Tiling::Range all_blocks() const { return {0, blocks_.count()}; }
+  IndexRange all_blocks() const { return {0, blocks_.count()}; }
   int matrices() const { return ElementCount(stacks_.output); }
   int rows() const { return rows_; }
   int columns() const { return right_.columns; }
 
   // These find the part of a whole input that goes into the output's `matrix`.
-  void PackRight(const std::byte* right, int matrix, Tiling::Range blocks, float* packed) const;
+  void PackRight(const std::byte* right, int matrix, IndexRange blocks, float* packed) const;
   const float* LeftRow(const std::byte* left, int matrix, int row) const;
 
  private:

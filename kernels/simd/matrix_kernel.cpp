@@ -84,7 +84,7 @@ size_t MatrixKernel::scratch_bytes() const {
   return static_cast<size_t>(layout_.InputRows(rows_at_once_)) * layout_.pitch() + kMaxVectorBytes;
 }
 
-const std::byte* MatrixKernel::Stage(const std::byte* image, Tiling::Range rows,
+const std::byte* MatrixKernel::Stage(const std::byte* image, IndexRange rows,
                                      std::byte* scratch) const {
   const kernels::ConvolutionShape& shape = layout_.shape();
   const int pixel_bytes = shape.input.channels * layout_.element_bytes();
@@ -114,13 +114,12 @@ void MatrixKernel::Run(const KernelMemory& memory, int tile) const {
           block_tiles_[tile % block_tiles_.tiles()]);
 }
 
-void MatrixKernel::RunRows(const KernelMemory& memory, Tiling::Range rows) const {
+void MatrixKernel::RunRows(const KernelMemory& memory, IndexRange rows) const {
   const int split = layout_.rows_per_image_row();
   RunPart(memory, {rows.begin * split, rows.end * split}, {0, static_cast<int>(blocks_.size())});
 }
 
-void MatrixKernel::RunPart(const KernelMemory& memory, Tiling::Range rows,
-                           Tiling::Range blocks) const {
+void MatrixKernel::RunPart(const KernelMemory& memory, IndexRange rows, IndexRange blocks) const {
   const kernels::ConvolutionShape& shape = layout_.shape();
   const ptrdiff_t image_bytes = ptrdiff_t{shape.input.height} * shape.input.width *
                                 shape.input.channels * layout_.element_bytes();

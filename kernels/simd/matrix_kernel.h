@@ -16,7 +16,7 @@ class MatrixKernel : public RowKernel {
   size_t scratch_bytes() const override;
   void Run(const KernelMemory& memory, int tile) const override;
   int64_t cost() const override { return cost_; }
-  void RunRows(const KernelMemory& memory, Tiling::Range rows) const override;
+  void RunRows(const KernelMemory& memory, IndexRange rows) const override;
 
  protected:
   struct Format {
@@ -44,10 +44,10 @@ class MatrixKernel : public RowKernel {
  private:
   virtual void Multiply(const MatrixProduct& product) const = 0;
 
-  void RunPart(const KernelMemory& memory, Tiling::Range rows, Tiling::Range blocks) const;
+  void RunPart(const KernelMemory& memory, IndexRange rows, IndexRange blocks) const;
   bool staged() const { return layout_.padded() || format_.flip != 0; }
   // Returns where the windows of `rows` of `image` begin.
-  const std::byte* Stage(const std::byte* image, Tiling::Range rows, std::byte* scratch) const;
+  const std::byte* Stage(const std::byte* image, IndexRange rows, std::byte* scratch) const;
 
   MatrixLayout layout_;
   Format format_;

@@ -38,7 +38,7 @@ Recipe PairRecipe(const PairShapes& shapes, size_t element_bytes, int instructio
   const int count = ElementCount(shapes.output);
   const auto size = static_cast<ptrdiff_t>(element_bytes);
   const Work work{count, int64_t{count} * instructions, kMaxVectorBytes};
-  return RangeRecipe(2, work, [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+  return RangeRecipe(2, work, [=](Isa isa, const KernelMemory& memory, IndexRange range) {
     ForEachBlock(loops, range, [&](const Block& block) {
       body(isa, {.inputs = {memory.inputs[0] + block.start[0] * size,
                             memory.inputs[1] + block.start[1] * size},

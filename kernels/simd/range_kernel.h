@@ -16,7 +16,7 @@ struct Work {
   int grain = 1;
 };
 
-using RangeBody = std::function<void(Isa, const KernelMemory&, Tiling::Range)>;
+using RangeBody = std::function<void(Isa, const KernelMemory&, IndexRange)>;
 
 Recipe RangeRecipe(int inputs, Work work, RangeBody body);
 
@@ -52,7 +52,7 @@ struct Block {
 
 // Visits the blocks that make up the elements `range` of the walk.
 template <class Visit>
-void ForEachBlock(const kernels::LoopNest& loops, Tiling::Range range, const Visit& visit) {
+void ForEachBlock(const kernels::LoopNest& loops, IndexRange range, const Visit& visit) {
   const kernels::Loop& row = loops.row();
   for (int at = range.begin; at < range.end;) {
     Block block{at, 1, std::min(row.count - at % row.count, range.end - at), {}, {}};

@@ -134,10 +134,10 @@ struct SharedCopy {
   std::optional<uint8_t> fill;  // If set, it is written instead of the source's bytes.
   int runs = 0;
 
-  void Run(const KernelMemory& memory, Tiling::Range shares) const {
+  void Run(const KernelMemory& memory, IndexRange shares) const {
     const int64_t total = runs == 1 ? static_cast<int64_t>(copy.run_bytes) : runs;
-    const Tiling::Range range = {static_cast<int>(total * shares.begin / kShares),
-                                 static_cast<int>(total * shares.end / kShares)};
+    const IndexRange range = {static_cast<int>(total * shares.begin / kShares),
+                              static_cast<int>(total * shares.end / kShares)};
     if (runs == 1 && !fill) {
       std::memcpy(memory.outputs[copy.output] + copy.target_start + range.begin,
                   memory.inputs[copy.input] + copy.source_start + range.begin, range.size());
@@ -175,7 +175,7 @@ Recipe CopiesRecipe(std::vector<SharedCopy> copies) {
   }
   std::erase_if(copies, [](const SharedCopy& each) { return each.runs == 0; });
   return RangeRecipe(inputs, {kShares, cost},
-                     [copies](Isa /*isa*/, const KernelMemory& memory, Tiling::Range shares) {
+                     [copies](Isa /*isa*/, const KernelMemory& memory, IndexRange shares) {
                        for (const SharedCopy& copy : copies) copy.Run(memory, shares);
                      });
 }

@@ -15,7 +15,7 @@ Recipe ReductionRecipe(kernels::AxisSplit shape, Run run) {
   const int outputs = shape.outer * shape.inner;
   const int64_t cost = outputs * (int64_t{3} * shape.count + (shape.inner == 1 ? kRowCost : 0));
   return RangeRecipe(1, {outputs, cost, kMaxVectorBytes / 4},
-                     [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+                     [=](Isa isa, const KernelMemory& memory, IndexRange range) {
                        for (int at = range.begin, count = 0; at < range.end; at += count) {
                          const int column = at % shape.inner;
                          count = shape.inner == 1 ? range.end - at
@@ -53,7 +53,7 @@ Result<Recipe> TuneFloatSoftmax(const kernels::FloatSoftmax& layer) {
     return Unsupported("there is no tuned kernel for a beta of {}", layer.beta);
   const int64_t cost = layer.rows * (int64_t{20} * layer.depth + 2 * kRowCost);
   return RangeRecipe(1, {layer.rows, cost},
-                     [=](Isa isa, const KernelMemory& memory, Tiling::Range range) {
+                     [=](Isa isa, const KernelMemory& memory, IndexRange range) {
                        const int first = range.begin * layer.depth;
                        ETHOSU_LOOP_FOR(isa, SoftmaxOfFloats)
                        (InputAt<float>(memory, first), OutputAt<float>(memory, first), range.size(),

@@ -75,7 +75,7 @@ Result<Recipe> TuneFloatPooling(const kernels::FloatPooling& layer) {
   }
   const int64_t taps = std::min(window.y.taps, input.height) * std::min(window.x.taps, input.width);
   return RangeRecipe(1, {output.pixels(), (taps + 4) * output.elements()},
-                     [layer](Isa isa, const KernelMemory& memory, Tiling::Range pixels) {
+                     [layer](Isa isa, const KernelMemory& memory, IndexRange pixels) {
                        const auto pool = ETHOSU_LOOP_FOR(isa, PoolFloats);
                        pool(layer, InputAt<float>(memory, 0), OutputAt<float>(memory, 0),
                             pixels.begin, pixels.end);
@@ -103,7 +103,7 @@ Result<Recipe> TuneBilinearResize(const kernels::BilinearResize& layer) {
 Result<Recipe> TuneNearestResize(const kernels::NearestResize& layer) {
   return RangeRecipe(
       1, {layer.output.batch * layer.output.height, layer.output.elements()},
-      [&layer](Isa /*isa*/, const KernelMemory& memory, Tiling::Range rows) {
+      [&layer](Isa /*isa*/, const KernelMemory& memory, IndexRange rows) {
         kernels::Resize(layer, memory.inputs[0], memory.outputs[0], {rows.begin, rows.end});
       });
 }

@@ -12,7 +12,7 @@ class RowKernel : public Kernel {
 
   // For a batch of one. `memory` points to row 0 of both images, but only the output's `rows` and
   // the input's rows under their windows, and one more, are touched.
-  virtual void RunRows(const KernelMemory& memory, Tiling::Range rows) const = 0;
+  virtual void RunRows(const KernelMemory& memory, IndexRange rows) const = 0;
 };
 
 }  // namespace ethosu::simd

@@ -88,7 +88,7 @@ Recipe PlacingRecipe(const kernels::Extent& output, size_t pixel_bytes, const Ce
                      const CellAxis& x) {
   return RangeRecipe(
       1, {output.batch * output.height, int64_t{4} * output.elements()},
-      [=](Isa /*isa*/, const KernelMemory& memory, Tiling::Range rows) {
+      [=](Isa /*isa*/, const KernelMemory& memory, IndexRange rows) {
         const int stride = x.original.stride;
         const size_t cell_bytes = pixel_bytes * stride * y.original.stride;
         std::byte* to = memory.outputs[0] + pixel_bytes * output.width * rows.begin;

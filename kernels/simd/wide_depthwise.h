@@ -35,7 +35,7 @@ class WideDepthwiseKernel : public Kernel {
   }
 
   const WideDepthwise& layer() const { return layer_; }
-  Tiling::Range rows(int tile) const { return rows_[tile]; }
+  IndexRange rows(int tile) const { return rows_[tile]; }
 
  private:
   Status Lay(const Target& target, const kernels::ConvolutionShape& shape, int data_vectors);

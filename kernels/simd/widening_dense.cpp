@@ -52,7 +52,7 @@ class WideningDenseKernel : public Kernel {
     const IsaTraits traits = TraitsOf(isa);
     std::vector<int16_t> filter;
     ReadFilter(layer.shape, layer.weights, channel, filter);
-    const ChannelScale sums = ScaleOf(layer, channel, filter, isa);
+    const ChannelScale sums = ScaleOf(layer, channel, filter, NativeByteType(isa));
     const auto scale = *ExactScale(layer, channel, sums);
     const ptrdiff_t vector = ptrdiff_t{channel / traits.lanes()} * (kScaleVectors + loop_.steps);
     std::byte* lane =
@@ -81,8 +81,8 @@ Result<Recipe> TuneWideningDense(const IntegerConvolution& layer) {
       window != kernels::Window{} || input.height != output.height || input.width != output.width) {
     return Unsupported("it is not a dense layer from bytes to int16");
   }
-  const int zero = layer.input_zero_point + UnsignedOffset(layer.input_type);
-  if (!std::in_range<uint8_t>(zero) || !std::in_range<int16_t>(layer.range.zero_point))
+  if (!std::in_range<uint8_t>(UnsignedZeroPoint(layer)) ||
+      !std::in_range<int16_t>(layer.range.zero_point))
     return Unsupported("a zero point is outside its type");
   std::vector<int16_t> filter;
   for (int channel = 0; channel < output.channels; ++channel) {
@@ -91,7 +91,7 @@ Result<Recipe> TuneWideningDense(const IntegerConvolution& layer) {
     if (std::ranges::any_of(filter, [](int weight) { return std::abs(weight) > INT8_MAX; }))
       return Unsupported("a weight is beyond ±127");
     if (!std::in_range<int32_t>(layer.bias[channel]) ||
-        !ExactScale(layer, channel, ScaleOf(layer, channel, filter, Isa{}))) {
+        !ExactScale(layer, channel, ScaleOf(layer, channel, filter))) {
       return Unsupported("channel {} cannot be scaled exactly in 32 bits", channel);
     }
   }

@@ -6,19 +6,16 @@
 #include "common/integer_math.h"
 #include "kernels/simd/dense_blocks.h"
 #include "kernels/simd/range_kernel.h"
+#include "kernels/simd/winograd_layout.h"
 
 namespace ethosu::simd {
 namespace {
 
 constexpr int kTaps = 3;
+constexpr int kSide = 2;
 
 // Whole register tiles of every height fit so many patches.
 constexpr int kPatchesAtOnce = 24;
-
-int PatchesPerRow(const kernels::Extent& output) { return DivideUp(output.width, 2); }
-int PatchesPerImage(const kernels::Extent& output) {
-  return PatchesPerRow(output) * DivideUp(output.height, 2);
-}
 
 // Adds one output channel's weights at one of the 4×4 points to `sums`, which has one for each
 // input.
@@ -48,7 +45,7 @@ class WinogradKernel : public Kernel {
     ETHOSU_ASSIGN(bias_, target.Allocate(layer.bias.size() * sizeof(float)));
     std::ranges::copy(layer.bias, bias_.As<float>());
     ETHOSU_TRY(PackWeights(target, layer.weights));
-    const int patches = shape_.output.batch * PatchesPerImage(shape_.output);
+    const int patches = shape_.output.batch * PatchesPerImage(shape_.output, kSide);
     const auto cost =
         static_cast<int64_t>(point_floats() * kWinogradPoints / TraitsOf(isa_).lanes());
     patches_ = Tiling(patches, cost * patches, target.threads, kPatchesAtOnce / 3);
@@ -62,12 +59,9 @@ class WinogradKernel : public Kernel {
   }
 
   void Run(const KernelMemory& memory, int tile) const override {
-    const int per_image = PatchesPerImage(shape_.output);
-    const Tiling::Range range = patches_[tile];
-    for (int patch = range.begin, count = 0; patch < range.end; patch += count) {
-      count = std::min({kPatchesAtOnce, range.end - patch, per_image - patch % per_image});
-      RunPatches(memory, patch / per_image, patch % per_image, count);
-    }
+    ForEachRunOfPatches(
+        patches_[tile], PatchesPerImage(shape_.output, kSide), kPatchesAtOnce,
+        [&](int image, int first, int count) { RunPatches(memory, image, first, count); });
   }
 
  private:
@@ -75,7 +69,7 @@ class WinogradKernel : public Kernel {
   WinogradPatches Layout(const kernels::Extent& image) const {
     const int lanes = TraitsOf(isa_).lanes();
     const int point_stride = RoundUp(image.channels, lanes);
-    return {.per_row = PatchesPerRow(shape_.output),
+    return {.per_row = DivideUp(shape_.output.width, kSide),
             .height = image.height,
             .width = image.width,
             .channels = image.channels,
@@ -144,10 +138,7 @@ bool SuitsWinograd(const kernels::ConvolutionShape& shape) {
   constexpr int kFewestChannels = 16;
   constexpr int kMostChannels = 1024;
   constexpr int kSmallestSide = 5;
-  const auto suits = [](const kernels::WindowAxis& axis) {
-    return axis.taps == kTaps && axis.stride == 1 && axis.dilation == 1;
-  };
-  return shape.groups == 1 && suits(shape.window.y) && suits(shape.window.x) &&
+  return HasWinogradWindow(shape) &&
          std::min(shape.input.channels, shape.output.channels) >= kFewestChannels &&
          std::max(shape.input.channels, shape.output.channels) <= kMostChannels &&
          std::min(shape.output.height, shape.output.width) >= kSmallestSide;

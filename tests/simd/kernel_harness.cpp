@@ -83,6 +83,11 @@ int Draw::Channels() {
   return OneIn(2) ? OneOf({1, 2, 3, 4, 8, 16, 24, 32, 48, 64, 96, 144}) : Between(1, 140);
 }
 
+kernels::Extent Draw::Image() {
+  return {OneOf({1, 1, 1, 2}), Between(1, 12), OneIn(4) ? Between(16, 40) : Between(1, 12),
+          Channels()};
+}
+
 kernels::WindowAxis Draw::Axis(int input, int& output, bool dilated) {
   kernels::WindowAxis axis{.taps = OneOf({1, 1, 2, 3, 3, 3, 4, 5, 9}),
                            .stride = OneOf({1, 1, 1, 2, 2, 3}),

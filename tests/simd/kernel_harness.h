@@ -36,6 +36,7 @@ class Draw {
   kernels::OutputRange RangeOf(DType byte_type);
   // Around the widths of vectors and tiles.
   int Channels();
+  kernels::Extent Image();
   // Sets the output's size, with a window that always touches the input.
   kernels::WindowAxis Axis(int input, int& output, bool dilated);
 

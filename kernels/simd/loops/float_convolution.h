@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "kernels/simd/loops/convolution.h"
+#include "kernels/simd/loops/winograd_patches.h"
 
 namespace ethosu::simd {
 
@@ -22,20 +23,6 @@ void MultiplyFloats(const MatrixProduct& product, const FloatEpilogue& epilogue)
 // Winograd's F(2×2, 3×3) makes a patch of 2×2 outputs from 4×4 inputs, with 16 multiplications for
 // each pair of channels where the direct way has 36.
 inline constexpr int kWinogradPoints = 16;
-
-// Consecutive patches of an image. They count row by row.
-struct WinogradPatches {
-  int first;
-  int count;
-  int per_row;
-  // Of the image that is read or written.
-  int height;
-  int width;
-  int channels;
-  // In floats, within the transformed values: a patch has its points, and each point its channels.
-  int patch_stride;
-  int point_stride;
-};
 
 // `zeros` is a pixel of padding.
 template <Isa>

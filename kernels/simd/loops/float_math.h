@@ -1,14 +1,10 @@
 // Functions of float vectors, each good to a few units in the last place. NaN passes through.
 #pragma once
 
-#include <utility>
-
-#include "kernels/simd/vector/vector.h"
+#include "kernels/simd/loops/lanes.h"
 
 namespace ethosu::simd {
 namespace {
-
-using Lanes = std::make_integer_sequence<int, kLanes>;
 
 inline constexpr float kInfinity = __builtin_inff();
 
@@ -16,26 +12,6 @@ ETHOSU_INLINE F32 Floats(float value) { return Splat<F32>(value); }
 ETHOSU_INLINE F32 Abs(F32 x) { return As<F32>(As<I32>(x) & INT32_MAX); }
 ETHOSU_INLINE F32 Bound(F32 x, float low, float high) {
   return Min(Max(x, Floats(low)), Floats(high));
-}
-
-template <int... kLane>
-ETHOSU_INLINE I32 Numbered(std::integer_sequence<int, kLane...> /*lanes*/) {
-  return I32{kLane...};
-}
-
-ETHOSU_INLINE I32 LaneNumbers() { return Numbered(Lanes()); }
-
-template <int kDistance, class Vector, int... kLane>
-ETHOSU_INLINE Vector SwapLanes(Vector x, std::integer_sequence<int, kLane...> /*lanes*/) {
-  return __builtin_shufflevector(x, x, (kLane ^ kDistance)...);
-}
-
-// All lanes combined, in every lane.
-template <int kDistance = kLanes / 2, class Vector, class Combine>
-ETHOSU_INLINE Vector Across(Vector x, const Combine& combine) {
-  x = combine(x, SwapLanes<kDistance>(x, Lanes()));
-  if constexpr (kDistance > 1) x = Across<kDistance / 2>(x, combine);
-  return x;
 }
 
 // Stores the first `count` lanes, or all if there are no more.

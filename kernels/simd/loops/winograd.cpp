@@ -3,17 +3,6 @@
 namespace ethosu::simd {
 namespace {
 
-// Calls `visit(index, y, x)` with each patch's first output.
-template <class Visit>
-ETHOSU_INLINE void ForEachPatch(const WinogradPatches& patches, const Visit& visit) {
-  int y = patches.first / patches.per_row;
-  int x = patches.first % patches.per_row;
-  for (int index = 0; index < patches.count; ++index) {
-    visit(index, 2 * y, 2 * x);
-    if (++x == patches.per_row) x = 0, ++y;
-  }
-}
-
 ETHOSU_INLINE void TransformFour(F32& a, F32& b, F32& c, F32& d) {
   const F32 sum = b + c;
   a -= c;
@@ -55,7 +44,7 @@ void TransformWinogradInput<kIsa>(const WinogradPatches& shared_patches, int pad
                                   const float* image, const float* zeros, float* points) {
   const WinogradPatches patches = shared_patches;
   const ptrdiff_t pitch = ptrdiff_t{patches.width} * patches.channels;
-  ForEachPatch(patches, [&](int index, int y, int x) ETHOSU_INLINE_LAMBDA {
+  ForEachPatch<2>(patches, [&](int index, int y, int x) ETHOSU_INLINE_LAMBDA {
     const int top = y - pad_y;
     const int left = x - pad_x;
     float* to = points + ptrdiff_t{index} * patches.patch_stride;
@@ -81,7 +70,7 @@ void TransformWinogradOutput<kIsa>(const WinogradPatches& shared_patches, const 
   for (int channel = 0; channel < patches.channels; channel += kLanes) {
     const FloatFinisher finish(epilogue, channel);
     const auto biases = Load<F32>(bias + channel);
-    ForEachPatch(patches, [&](int index, int y, int x) ETHOSU_INLINE_LAMBDA {
+    ForEachPatch<2>(patches, [&](int index, int y, int x) ETHOSU_INLINE_LAMBDA {
       const float* from = points + ptrdiff_t{index} * patches.patch_stride + channel;
       const auto point = [&](int row, int column) ETHOSU_INLINE_LAMBDA {
         return Load<F32>(from + ptrdiff_t{row * 4 + column} * patches.point_stride);

@@ -35,6 +35,10 @@ ETHOSU_INLINE I32 Dot(I32 sum, Activations activations, Weights weights) {
   return DotPairs(DotPairs(sum, activations.even, weights.even), activations.odd, weights.odd);
 }
 
+ETHOSU_INLINE I32 DotUnsigned(I32 sum, Bytes activations, Bytes weights) {
+  return Dot(sum, AsActivations(activations), AsWeights(weights));
+}
+
 ETHOSU_INLINE Activations LoadRepeated(const std::byte* from) {
   return AsActivations(As<Bytes>(Splat<I32>(Load<int32_t>(from))));
 }
@@ -57,6 +61,14 @@ ETHOSU_INLINE I32 RoundingShift(I32 x, I32 n) {
 
 ETHOSU_INLINE I32 Widen(const std::byte* from) {
   return As<I32>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(Load<int64_t>(from))));
+}
+
+ETHOSU_INLINE I16 WidenToWords(const std::byte* from) {
+  return As<I16>(_mm256_cvtepu8_epi16(Load<__m128i>(from)));
+}
+
+ETHOSU_INLINE int KeepNonZero(I32 bytes, I32 tags, uint8_t* to_bytes, int32_t* to_tags) {
+  return KeepLaneByLane(bytes, tags, to_bytes, to_tags);
 }
 
 ETHOSU_INLINE I16 NarrowToWords(I32 a, I32 b) {

@@ -34,6 +34,10 @@ ETHOSU_INLINE I32 DotPairs(I32 sum, I16 a, I16 b) {
   return sum;
 }
 
+ETHOSU_INLINE I32 DotUnsigned(I32 sum, Bytes activations, Bytes weights) {
+  return Dot(sum, AsActivations(activations), AsWeights(weights));
+}
+
 ETHOSU_INLINE Activations LoadRepeated(const std::byte* from) {
   return AsActivations(As<Bytes>(Splat<I32>(Load<int32_t>(from))));
 }
@@ -56,6 +60,17 @@ ETHOSU_INLINE I32 RoundingShift(I32 x, I32 n) {
 
 ETHOSU_INLINE I32 Widen(const std::byte* from) {
   return As<I32>(_mm512_cvtepu8_epi32(Load<__m128i>(from)));
+}
+
+ETHOSU_INLINE I16 WidenToWords(const std::byte* from) {
+  return As<I16>(_mm512_cvtepu8_epi16(Load<__m256i>(from)));
+}
+
+ETHOSU_INLINE int KeepNonZero(I32 bytes, I32 tags, uint8_t* to_bytes, int32_t* to_tags) {
+  const __mmask16 keep = _mm512_test_epi32_mask(Raw(bytes), Raw(bytes));
+  Store(to_bytes, _mm512_cvtepi32_epi8(_mm512_maskz_compress_epi32(keep, Raw(bytes))));
+  Store(to_tags, _mm512_maskz_compress_epi32(keep, Raw(tags)));
+  return __builtin_popcount(keep);
 }
 
 ETHOSU_INLINE I16 NarrowToWords(I32 a, I32 b) {

@@ -17,6 +17,10 @@ ETHOSU_INLINE I32 Dot(I32 sum, Activations activations, Weights weights) {
   return vdotq_s32(sum, weights, activations);
 }
 
+ETHOSU_INLINE I32 DotUnsigned(I32 sum, Bytes activations, Bytes weights) {
+  return As<I32>(vdotq_u32(As<U32>(sum), weights, activations));
+}
+
 // The instruction can repeat one lane by itself.
 struct FirstLane {
   float bits;
@@ -50,6 +54,11 @@ ETHOSU_INLINE I32 Dot(I32 sum, Activations activations, Weights weights) {
   return vpadalq_s16(sum, vmlal_high_s8(low, activations, weights));
 }
 
+ETHOSU_INLINE I32 DotUnsigned(I32 sum, Bytes activations, Bytes weights) {
+  const U32 low = vpaddlq_u16(vmull_u8(vget_low_u8(activations), vget_low_u8(weights)));
+  return As<I32>(As<U32>(sum) + vpaddq_u32(low, vpaddlq_u16(vmull_high_u8(activations, weights))));
+}
+
 #endif
 
 ETHOSU_INLINE Weights AsWeights(Bytes bytes) { return AsActivations(bytes); }
@@ -72,6 +81,14 @@ ETHOSU_INLINE I32 RoundingShift(I32 x, I32 n) { return vrshlq_s32(x, -n); }
 ETHOSU_INLINE I32 Widen(const std::byte* from) {
   const uint8x8_t bytes = vreinterpret_u8_u32(vdup_n_u32(Load<uint32_t>(from)));
   return As<I32>(vmovl_u16(vget_low_u16(vmovl_u8(bytes))));
+}
+
+ETHOSU_INLINE I16 WidenToWords(const std::byte* from) {
+  return As<I16>(vmovl_u8(Load<uint8x8_t>(from)));
+}
+
+ETHOSU_INLINE int KeepNonZero(I32 bytes, I32 tags, uint8_t* to_bytes, int32_t* to_tags) {
+  return KeepLaneByLane(bytes, tags, to_bytes, to_tags);
 }
 
 ETHOSU_INLINE I16 NarrowToWords(I32 a, I32 b) { return vqmovn_high_s32(vqmovn_s32(a), b); }

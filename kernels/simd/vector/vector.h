@@ -5,12 +5,19 @@
 //
 //   Dot(sum, Activations, Weights)   adds the four byte products of each lane
 //   LoadRepeated(bytes)              four bytes in every lane, as Dot's activations
+//   DotUnsigned(sum, Bytes, Bytes)   as Dot, for unsigned activations on every instruction set. The
+//                                    weights are then signed if IsaTraits::unsigned_activations,
+//                                    and otherwise unsigned
 //   DotPairs(sum, I16, I16)          adds the two 16-bit products of each lane
 //   MultiplyAdd(a, b, c)             a × b + c in floats, rounded once
 //   Sqrt(x)
 //   MultiplyHigh(x, m, term)         (x × m + term) >> 31, for a term of 0 or 2^30
 //   RoundingShift(x, n)              x / 2^n with ties upwards, for n from 0 to 31
 //   Widen(bytes)                     one lane for each of kLanes unsigned bytes in memory
+//   WidenToWords(bytes)              likewise, for twice as many
+//   KeepNonZero(bytes, tags, to_bytes, to_tags)
+//                                    writes those lanes of both in which `bytes`, which are 0 to
+//                                    255, is not 0, and returns how many; it may write all lanes
 //   Interleave(a, b, c, d, out)      byte InterleavedByte(v, i) of each becomes lane i of out[v]
 //   NarrowToWords, NarrowToBytes     saturate four I32 to unsigned bytes, in the reverse move
 //   InLaneOrder(bytes)               reorders those bytes to follow the four vectors' lanes
@@ -104,6 +111,18 @@ ETHOSU_INLINE void StoreSixteen(const Address& address, int index, Sixteen bytes
     if constexpr (kWidth == 8) Store(to, As<TwoHalves>(bytes)[part]);
     if constexpr (kWidth == 4) Store(to, As<FourQuarters>(bytes)[part]);
   }
+}
+
+// KeepNonZero for instruction sets that cannot compress a vector.
+ETHOSU_INLINE int KeepLaneByLane(I32 bytes, I32 tags, uint8_t* to_bytes, int32_t* to_tags) {
+  int count = 0;
+  ETHOSU_UNROLL
+  for (int lane = 0; lane < kLanes; ++lane) {
+    to_bytes[count] = static_cast<uint8_t>(bytes[lane]);
+    to_tags[count] = tags[lane];
+    count += bytes[lane] != 0;
+  }
+  return count;
 }
 
 // StoreFirst for instruction sets without masks.

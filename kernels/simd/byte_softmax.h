@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/simd/kernel.h"
+#include "kernels/softmax.h"
+
+namespace ethosu::simd {
+
+Result<Recipe> TuneByteSoftmax(const kernels::ByteSoftmax& layer);
+
+}  // namespace ethosu::simd

@@ -1,0 +1,56 @@
+#include "kernels/simd/loops/byte_softmax.h"
+
+#include "kernels/simd/loops/lanes.h"
+#include "kernels/simd/loops/requantize.h"
+
+namespace ethosu::simd {
+
+template <>
+void ExponentiateRows<kIsa>(const SoftmaxRows& shared_rows, const Exponential* table,
+                            const std::byte* input, uint64_t* sums) {
+  const SoftmaxRows rows = shared_rows;
+  int32_t* to = rows.exponentials;
+  for (int row = 0; row < rows.rows; ++row, input += rows.depth, to += rows.depth) {
+    I32 most{};
+    for (int at = 0; at < rows.depth; at += kLanes) {
+      most = Max(most, (Widen(input + at) ^ rows.flip) & (LaneNumbers() < rows.depth - at));
+    }
+    const int max = Across(most, [](I32 a, I32 b) { return Max(a, b); })[0] ^ rows.flip;
+    uint64_t sum = 0;
+#pragma GCC unroll 4
+    for (int at = 0; at < rows.depth; ++at) {
+      // The distance is a byte whatever the input is now, should another process be writing it.
+      const Exponential& exponential = table[static_cast<uint8_t>(max - Load<uint8_t>(input + at))];
+      to[at] = exponential.value;
+      sum += exponential.summand;
+    }
+    sums[row] = sum;
+  }
+}
+
+template <>
+void DivideRows<kIsa>(const SoftmaxRows& shared_rows, const RowDivisor* divisors,
+                      std::byte* output) {
+  const SoftmaxRows rows = shared_rows;
+  const Narrower narrow(ByteRange{.flip = rows.flip});
+  const int32_t* from = rows.exponentials;
+  for (int row = 0; row < rows.rows; ++row, from += rows.depth, output += rows.depth) {
+    const I32 reciprocal = Splat<I32>(divisors[row].reciprocal);
+    const I32 shift = Splat<I32>(divisors[row].shift);
+    const auto divided = [&](int at) ETHOSU_INLINE_LAMBDA {
+      return RoundingShift(MultiplyHigh(Load<I32>(from + at), reciprocal, Splat<I32>(1 << 30)),
+                           shift);
+    };
+    int at = 0;
+    for (; at + kVectorBytes <= rows.depth; at += kVectorBytes) {
+      Store(output + at, narrow(divided(at), divided(at + kLanes), divided(at + 2 * kLanes),
+                                divided(at + 3 * kLanes)));
+    }
+    for (; at < rows.depth; at += kLanes) {
+      const I32 steps = divided(at);
+      StoreFirst(output + at, narrow(steps, steps, steps, steps), Min(kLanes, rows.depth - at));
+    }
+  }
+}
+
+}  // namespace ethosu::simd
