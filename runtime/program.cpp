@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backends/memory_planner.h"
+#include "common/interruption.h"
 #include "runtime/partitioner.h"
 
 namespace ethosu::runtime {
@@ -100,6 +101,7 @@ Loader Loader::ForRun(const LinkedModel& model, MemoryBudget& budget, Report& re
 
 Status Loader::Spend(uint64_t work) {
   if (interrupt && *interrupt) return Cancelled("the run was interrupted");
+  ETHOSU_TRY(CheckInterruption());
   work_done += work;
   if (work_done <= work_limit) return {};
   return ResourceExhausted("the model reuses its subgraphs or weights too often to be loaded");

@@ -54,6 +54,8 @@ Result<std::shared_ptr<Buffer>> Buffer::Create(Account& account, uint64_t size, 
   if (size > kLargest) return ResourceExhausted("a buffer of {} bytes cannot be addressed", size);
   ETHOSU_ASSIGN(auto buffer, Charge(account, size));
   if (npu) {
+    ETHOSU_ASSIGN(buffer->device_reservation_,
+                  account.device_memory()->Reserve(buffer->reservation_.bytes(), "the buffer"));
     ETHOSU_ASSIGN(buffer->device_, npu->CreateBuffer(size));
   } else {
     ETHOSU_ASSIGN(UniqueFd file, CreateSealedMemory("ethosu-buffer", size));

@@ -46,6 +46,7 @@ class Buffer : public Object {
 
   Ticket ticket_;
   Reservation reservation_;
+  Reservation device_reservation_;
   SharedMemory host_;
   std::atomic<const std::atomic<bool>*> stopping_ = nullptr;  // Set once it is shared.
   std::unique_ptr<DeviceBuffer> device_;
