@@ -18,6 +18,10 @@ namespace fs = std::filesystem;
 DaemonProcess::DaemonProcess(const std::vector<std::string>& flags)
     : folder_(fs::temp_directory_path() / "ethosud-XXXXXX") {
   if (::mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make " + folder_);
+  Start(flags);
+}
+
+void DaemonProcess::Start(const std::vector<std::string>& flags) {
   std::vector<std::string> words = {fs::read_symlink("/proc/self/exe").replace_filename("ethosud"),
                                     "--listen=" + address(), "--device=none", "--log-level=error"};
   words.insert(words.end(), flags.begin(), flags.end());

@@ -15,7 +15,10 @@ class DaemonProcess {
   DaemonProcess& operator=(const DaemonProcess&) = delete;
   ~DaemonProcess();
 
+  const std::string& folder() const { return folder_; }
   std::string address() const { return "unix:" + folder_ + "/socket"; }
+  // After Stop, on the same socket.
+  void Start(const std::vector<std::string>& flags = {});
   // Sends the signal and waits for the process to end. Returns its status, as waitpid gives it.
   int Stop(int signal);
 

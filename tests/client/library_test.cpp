@@ -1,109 +1,16 @@
 // The client library against a real daemon.
-#include <poll.h>
-
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <csignal>
-#include <cstring>
 #include <deque>
-#include <functional>
 #include <numeric>
 #include <optional>
 #include <thread>
 
-#include "ethosu/client.h"
-#include "tests/client/daemon_process.h"
-#include "tests/support/catch.h"
-#include "tests/support/model_builder.h"
+#include "tests/client/rig.h"
 
 namespace ethosu::testing {
 namespace {
-
-using namespace std::chrono_literals;
-using Floats = std::vector<float>;
-
-constexpr std::array<bool, 1> kForever = {true};
-constexpr std::array<bool, 1> kAtOnce = {false};
-
-// Outputs a + b and a − b.
-SharedBytes SumAndDifference(int size) {
-  ModelBuilder model;
-  const TensorType type{DType::kFloat32, {size}};
-  const TensorId a = model.Input(type, "a", {kOpenDimension});
-  const TensorId b = model.Input(type, "b", {kOpenDimension});
-  model.Output(model.Add("ADD", {a, b}, type));
-  model.Output(model.Add("SUB", {a, b}, type));
-  return model.Build();
-}
-
-// Loops for as long as its input is true, so that no test depends on how long something takes.
-SharedBytes Loop() {
-  ModelBuilder model;
-  const TensorType flag{DType::kBool, {1}};
-  model.Output(model.Add("WHILE", {model.Input(flag)}, flag,
-                         "WhileOptions{cond_subgraph_index: 1, body_subgraph_index: 2}"));
-  for (int graph = 1; graph <= 2; ++graph) {
-    model.BeginGraph();
-    const TensorId value = model.Input(flag);
-    model.Output(model.Add("LOGICAL_OR", {value, value}, flag));
-  }
-  return model.Build();
-}
-
-// Outputs its input plus twice its last output.
-SharedBytes Recurrence() {
-  ModelBuilder model;
-  const TensorType one{DType::kFloat32, {1, 1}};
-  const std::vector<TensorId> inputs = {model.Input(one), model.Constant(one, Floats{1}),
-                                        model.Constant(one, Floats{2}),
-                                        model.Constant({DType::kFloat32, {1}}, Floats{0}),
-                                        model.AddTensor({.type = one, .variable = true})};
-  model.Output(model.Add("RNN", inputs, one, "RNNOptions{fused_activation_function: NONE}"));
-  return model.Build();
-}
-
-Floats Values(const Inference& inference, size_t output = 0) {
-  const std::span<const float> values = inference.output(output).as<float>();
-  return {values.begin(), values.end()};
-}
-
-Floats Values(const Buffer& buffer) {
-  Floats values(buffer.size() / sizeof(float));
-  buffer.read(std::as_writable_bytes(std::span(values)));
-  return values;
-}
-
-void Fill(const Buffer& buffer, const Floats& values) {
-  buffer.write(std::as_bytes(std::span(values)));
-}
-
-void CheckThrows(const std::function<void()>& action, ErrorCode code, std::string_view text) {
-  try {
-    action();
-    FAIL("nothing was thrown");
-  } catch (const Error& error) {
-    CheckFails(Status(static_cast<Code>(error.code()), error.what()), static_cast<Code>(code),
-               text);
-  }
-}
-
-bool Readable(int fd, int timeout_ms) {
-  pollfd watched{fd, POLLIN};
-  return ::poll(&watched, 1, timeout_ms) == 1;
-}
-
-// Waits for what the daemon does in the background. ctest ends a test where it never happens.
-void WaitUntil(const std::function<bool()>& condition) {
-  while (!condition()) std::this_thread::sleep_for(1ms);
-}
-
-// Each test case runs once for each transport.
-struct Session {
-  DaemonProcess daemon;
-  DeviceOptions options{daemon.address(), GENERATE(Transport::kGrpc, Transport::kSharedMemory)};
-  Device device{options};
-};
 
 TEST_CASE_METHOD(Session, "A network describes its tensors and runs on the program's arrays") {
   const Network network(device, SumAndDifference(3).span(), {.backends = {"ref"}});
@@ -119,6 +26,7 @@ TEST_CASE_METHOD(Session, "A network describes its tensors and runs on the progr
   CHECK(inference.output(1).shape == std::vector{3});
   CHECK(inference.status() == InferenceStatus::kOk);
   CHECK(inference.report().backends == std::vector<std::string>{"ref"});
+  CHECK(inference.report().model_hash == network.info().model_hash);
   CHECK(inference.report().profile.at(0).operators == "ADD");
   CHECK_FALSE(inference.cancel());
   CheckThrows([&] { inference.output(2); }, ErrorCode::kOutOfRange, "no output 2");
@@ -153,14 +61,14 @@ TEST_CASE_METHOD(Session, "A buffer that is first addressed during an inference 
 }
 
 TEST_CASE_METHOD(Session, "Tensors and buffers can be larger than gRPC's default message") {
-  constexpr int kSize = 1'500'000;
+  constexpr int kSize = 1'100'000;
   const Network network(device, SumAndDifference(1).span(), {.input_shapes = {{kSize}, {kSize}}});
   Floats ramp(kSize);
   std::iota(ramp.begin(), ramp.end(), 0.0F);
   const Buffer zeros(device, kSize * sizeof(float));
   // None is waited for until all have been sent, so both directions are full at once.
   std::deque<Inference> inferences;
-  for (int i = 0; i < 3; ++i) inferences.push_back(Inference(network, {ramp, zeros}));
+  for (int i = 0; i < 7; ++i) inferences.push_back(Inference(network, {ramp, zeros}));
   for (const Inference& inference : inferences) CHECK((Values(inference, 1) == ramp));
 
   Fill(zeros, ramp);
@@ -191,12 +99,13 @@ TEST_CASE_METHOD(Session, "Mistakes throw, and leave the session working") {
 TEST_CASE_METHOD(Session, "A request that would grow many times larger once parsed is refused") {
   const Network network(device, SumAndDifference(2).span());
   const Floats two(2);
-  const InferenceOptions bloated{.pmu_events = std::vector<uint32_t>(300'000, 1)};
+  const InferenceOptions bloated{.pmu_events = std::vector<uint32_t>(5'000'000, 1)};
   CheckThrows(
       [&] {
         Inference(network, {two, two}, bloated).wait();
       },
-      ErrorCode::kInvalidArgument, "more than");
+      ErrorCode::kInvalidArgument,
+      options.transport == Transport::kGrpc ? "more than 256 KiB" : "more than 8192");
 }
 
 TEST_CASE_METHOD(Session, "State follows the order of construction, and can be reset") {
@@ -266,15 +175,16 @@ TEST_CASE_METHOD(Session, "Objects outlive those they were made from, and then a
 }
 
 TEST_CASE_METHOD(Session, "Threads share a network") {
-  const Network network(device, SumAndDifference(1).span());
+  const int size = GENERATE(1, 2000);
+  const Network network(device, SumAndDifference(size).span());
   std::atomic<int> right = 0;
   std::vector<std::jthread> threads(4);
   for (int id = 0; id < 4; ++id) {
     threads[id] = std::jthread([&, id] {
       for (int i = 0; i < 200; ++i) {
-        const Inference inference(network, {Floats(1, 1000 * id), Floats(1, i)});
+        const Inference inference(network, {Floats(size, 1000 * id), Floats(size, i)});
         if (i % 4 == id) Readable(inference.fd(), -1);
-        right += Values(inference) == Floats(1, 1000 * id + i);
+        right += Values(inference) == Floats(size, 1000 * id + i);
       }
     });
   }
