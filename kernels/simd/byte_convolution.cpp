@@ -12,7 +12,8 @@ namespace ethosu::simd {
 namespace {
 
 // Each step once for each part that its weights need. `windows` has one window for each channel.
-std::vector<int> StepsNeeded(std::span<const int16_t> windows, size_t window_size, int min_weight) {
+std::vector<int> StepsNeeded(std::span<const int16_t> windows, size_t window_size, int step_bytes,
+                             int min_weight) {
   std::vector<int16_t> min(window_size);
   std::vector<int16_t> max(window_size);
   for (size_t first = 0; first < windows.size(); first += window_size) {
@@ -22,18 +23,18 @@ std::vector<int> StepsNeeded(std::span<const int16_t> windows, size_t window_siz
     }
   }
   std::vector<int> steps;
-  for (size_t i = 0; i < window_size; i += kStepBytes) {
-    const int parts = PartsNeeded(*std::min_element(&min[i], &min[i] + kStepBytes),
-                                  *std::max_element(&max[i], &max[i] + kStepBytes), min_weight);
-    steps.insert(steps.end(), parts, static_cast<int>(i / kStepBytes));
+  for (size_t i = 0; i < window_size; i += step_bytes) {
+    const int parts = PartsNeeded(*std::min_element(&min[i], &min[i] + step_bytes),
+                                  *std::max_element(&max[i], &max[i] + step_bytes), min_weight);
+    steps.insert(steps.end(), parts, static_cast<int>(i / step_bytes));
   }
   if (steps.empty()) steps.push_back(0);
   return steps;
 }
 
 // Uses up one channel's `window`. Its steps go `stride` apart.
-void PackWindow(std::span<int16_t> window, std::span<const int> steps, int min_weight,
-                std::byte* packed, ptrdiff_t stride) {
+void PackWindow(std::span<int16_t> window, std::span<const int> steps, int step_bytes,
+                int min_weight, std::byte* packed, ptrdiff_t stride) {
   // Nearly every step has one part, and those of the whole window are quick to take at once.
   std::vector<int8_t> parts(window.size());
   const auto take = [&](size_t first, size_t count) {
@@ -42,8 +43,10 @@ void PackWindow(std::span<int16_t> window, std::span<const int> steps, int min_w
   };
   take(0, window.size());
   for (int last = -1; const int step : steps) {
-    if (step == std::exchange(last, step)) take(step * kStepBytes, kStepBytes);
-    std::memcpy(packed, &parts[step * kStepBytes], kStepBytes);
+    if (step == std::exchange(last, step)) take(step * step_bytes, step_bytes);
+    for (int i = 0; i < step_bytes; i += kStepBytes) {
+      std::memcpy(packed + i, &parts[step * step_bytes + i], kStepBytes);
+    }
     packed += stride;
   }
 }
@@ -52,11 +55,13 @@ class ByteConvolution : public MatrixKernel {
  public:
   Status Init(const Target& target, const kernels::IntegerConvolution& layer) {
     range_ = *ToByteRange(layer.range, layer.output_type);
-    multiply_ = ETHOSU_LOOP_FOR(target.isa, MultiplyBytes);
-    Lay(MatrixLayout(layer.shape, 1, MatrixLayout::BestFold(layer.shape, 1, target.isa)),
+    Lay(MatrixLayout::ForBytes(layer.shape, target.isa),
         {.padding = NativePadding(layer, target.isa),
          .flip = NativeFlip(layer.input_type, target.isa)},
         target.isa);
+    multiply_ = layout().step_bytes() == kStepBytes
+                    ? ETHOSU_LOOP_FOR(target.isa, MultiplyBytes)
+                    : ETHOSU_LOOP_FOR(target.isa, MultiplyBytesInLongSteps);
     for (const MatrixLayout::Channels channels : layout().Blocks(target.isa)) {
       ETHOSU_TRY(Pack(layer, channels, target));
     }
@@ -66,7 +71,8 @@ class ByteConvolution : public MatrixKernel {
  private:
   Status Pack(const kernels::IntegerConvolution& layer, MatrixLayout::Channels channels,
               const Target& target) {
-    const size_t window_size = static_cast<size_t>(layout().steps()) * kStepBytes;
+    const int step_bytes = layout().step_bytes();
+    const size_t window_size = static_cast<size_t>(layout().steps()) * step_bytes;
     ETHOSU_ASSIGN(const HostMemory spread,
                   target.Allocate(channels.count * window_size * sizeof(int16_t)));
     const std::span windows(spread.As<int16_t>(), channels.count * window_size);
@@ -80,13 +86,14 @@ class ByteConvolution : public MatrixKernel {
     }
 
     const IsaTraits traits = TraitsOf(target.isa);
-    const std::vector<int> steps = StepsNeeded(windows, window_size, traits.min_weight);
+    const std::vector<int> steps = StepsNeeded(windows, window_size, step_bytes, traits.min_weight);
     ETHOSU_ASSIGN(const BlockMemory block, AddBlock(channels, steps, kScaleVectors, target));
     *block.scaling = PackScales(scales, layer.rounding, range_, target.isa,
                                 reinterpret_cast<int32_t*>(block.channel_data));
     for (int lane = 0; lane < channels.count; ++lane) {
-      PackWindow(windows.subspan(lane * window_size, window_size), steps, traits.min_weight,
-                 block.weights + lane * kStepBytes, block.vectors * traits.vector_bytes);
+      PackWindow(windows.subspan(lane * window_size, window_size), steps, step_bytes,
+                 traits.min_weight, block.weights + lane * step_bytes,
+                 block.vectors * traits.vector_bytes);
     }
     return {};
   }

@@ -239,7 +239,8 @@ bool IsFaster(const ConvolutionShape& shape, const Target& target) {
   const double fetching = 3.0 * weight_vectors / traits.word_products_per_dot;
   const int patches =
       RoundUp(DivideUp(PatchesPerImage(shape.output, kSide), target.threads), kFewestPatches);
-  const double direct = weight_vectors / 8.0 * shape.output.height * shape.output.width;
+  const double direct = MatrixLayout::ForBytes(shape, target.isa).PixelCost(target.isa) *
+                        shape.output.height * shape.output.width;
   const bool far = weight_vectors * traits.vector_bytes > traits.cache_bytes / 2;
   return PatchCost(shape, traits) * patches + (far ? fetching : 0) < 0.9 * direct / target.threads;
 }
@@ -262,7 +263,7 @@ bool FitsByteWinograd(const IntegerConvolution& layer) {
 }
 
 bool SuitsByteWinograd(const IntegerConvolution& layer, const Target& target) {
-  return IsFaster(layer.shape, target) && FitsByteWinograd(layer);
+  return HasWinogradWindow(layer.shape) && IsFaster(layer.shape, target) && FitsByteWinograd(layer);
 }
 
 Result<std::unique_ptr<Kernel>> MakeByteWinograd(const IntegerConvolution& layer,

@@ -15,7 +15,7 @@ Result<MatrixKernel::BlockMemory> MatrixKernel::AddBlock(MatrixLayout::Channels 
                                                          int data_vectors_per_vector,
                                                          const Target& target) {
   const IsaTraits traits = TraitsOf(isa_);
-  const int vectors = DivideUp(channels.count, traits.lanes());
+  const int vectors = layout_.Vectors(channels.count, isa_);
   const size_t width = static_cast<size_t>(vectors) * traits.vector_bytes;
   const size_t weights_at = width * data_vectors_per_vector;
   const size_t offsets_at = weights_at + width * steps.size();
@@ -40,7 +40,7 @@ Status MatrixKernel::Tile(const Target& target) {
   constexpr int kFinishCost = 5;
   int64_t pixel_cost = 0;
   for (const WeightBlock& block : blocks_) {
-    pixel_cost += int64_t{DivideUp(block.channels, traits.lanes())} * (block.steps + kFinishCost);
+    pixel_cost += int64_t{layout_.Vectors(block.channels, isa_)} * (block.steps + kFinishCost);
   }
   const int rows = output.batch * output.height;
   const int pixels_per_row = layout_.pixels_per_row();

@@ -1,7 +1,6 @@
 #include "kernels/simd/matrix_layout.h"
 
 #include "common/integer_math.h"
-#include "kernels/simd/loops/convolution.h"
 #include "kernels/simd/window_reach.h"
 
 namespace ethosu::simd {
@@ -48,35 +47,40 @@ Status MatrixLayout::Check(const ConvolutionShape& shape) {
   return {};
 }
 
-int MatrixLayout::BestFold(const ConvolutionShape& shape, int element_bytes, Isa isa) {
+double MatrixLayout::PixelCost(Isa isa) const {
+  const int lanes = TraitsOf(isa).lanes();
+  constexpr double kNarrowStepCost = 1.4;  // One vector wide, a tile waits for its loads.
+  constexpr double kStoreCost = 3;         // Where the channels fill no whole vectors.
+  const double finish_cost = step_bytes() == kStepBytes ? 4 : 6;
+  double cost = 0;
+  for (const Channels block : Blocks(isa)) {
+    cost += steps() * std::max<double>(Vectors(block.count, isa), kNarrowStepCost) +
+            DivideUp(block.count, lanes) * finish_cost +
+            (block.count % lanes != 0 ? kStoreCost : 0);
+  }
+  return cost / fold_;
+}
+
+MatrixLayout MatrixLayout::ForBytes(const ConvolutionShape& shape, Isa isa) {
   const IsaTraits traits = TraitsOf(isa);
   constexpr int kLargestFold = 16;
-  constexpr double kFinishCost = 4;  // Of a vector, in steps.
-  constexpr double kStoreCost = 3;   // Of a pixel whose channels fill no whole vectors.
-  int best = 1;
-  double best_cost = 0;
+  MatrixLayout best(shape, 1, 1);
   for (int fold = 1; fold <= kLargestFold; ++fold) {
-    const int channels = fold * shape.output.channels;
-    const bool fits =
-        shape.output.width % fold == 0 && channels <= traits.tile_vectors * traits.lanes();
+    const bool fits = shape.output.width % fold == 0 &&
+                      fold * shape.output.channels <= traits.tile_vectors * traits.lanes();
     if (fold > 1 && (!fits || shape.window.x.stride > kLargestFold)) continue;
-    const int steps = MatrixLayout(shape, element_bytes, fold).steps();
-    const int vectors = DivideUp(channels, traits.lanes());
-    // One vector wide, a tile waits for its loads.
-    const double step_cost = std::max(vectors * 1.0, 1.2);
-    const double cost = (steps * step_cost + vectors * kFinishCost +
-                         (channels % traits.lanes() != 0 ? kStoreCost : 0)) /
-                        fold;
-    if (fold == 1 || cost < best_cost) {
-      best = fold;
-      best_cost = cost;
+    for (const int step_bytes : {kStepBytes, kLongStepBytes}) {
+      if (step_bytes == kLongStepBytes && !HasLongSteps(isa)) continue;
+      const MatrixLayout layout(shape, 1, fold, step_bytes);
+      if (layout.PixelCost(isa) < best.PixelCost(isa)) best = layout;
     }
   }
   return best;
 }
 
-MatrixLayout::MatrixLayout(const ConvolutionShape& shape, int element_bytes, int fold)
-    : shape_(shape), element_bytes_(element_bytes), fold_(fold) {
+MatrixLayout::MatrixLayout(const ConvolutionShape& shape, int element_bytes, int fold,
+                           int step_bytes)
+    : shape_(shape), element_bytes_(element_bytes), fold_(fold), step_bytes_(step_bytes) {
   auto& [input, output, window, groups] = shape_;
   if (IsPointwise(shape)) {
     rows_per_image_row_ = input.width / fold;
@@ -88,7 +92,7 @@ MatrixLayout::MatrixLayout(const ConvolutionShape& shape, int element_bytes, int
   padded_ = width > input.width || PaddedSize(window.y, input.height, output.height) > input.height;
   const int pixel_bytes = input.channels * element_bytes;
   pitch_ = static_cast<int>(width * pixel_bytes);
-  steps_per_row_ = static_cast<int>(DivideUp(Reach(window.x, fold) * pixel_bytes, kStepBytes));
+  steps_per_row_ = static_cast<int>(DivideUp(Reach(window.x, fold) * pixel_bytes, step_bytes));
 }
 
 int MatrixLayout::InputRows(int output_rows) const {
@@ -101,11 +105,13 @@ int32_t MatrixLayout::WindowOffset(int pixel) const {
   return y * pitch_ + x * shape_.input.channels * element_bytes_;
 }
 
-int MatrixLayout::elements_per_step() const { return kStepBytes / element_bytes_; }
+int MatrixLayout::Vectors(int count, Isa isa) const {
+  return DivideUp(count, TraitsOf(isa).vector_bytes / step_bytes_);
+}
 
 int32_t MatrixLayout::StepOffset(int step) const {
   return step / steps_per_row_ * shape_.window.y.dilation * pitch_ +
-         step % steps_per_row_ * kStepBytes;
+         step % steps_per_row_ * step_bytes_;
 }
 
 int MatrixLayout::TapPosition(int channel, int tap) const {
@@ -122,10 +128,11 @@ std::vector<MatrixLayout::Channels> MatrixLayout::Blocks(Isa isa) const {
   const int widest = shape_.output.pixels() == 1 ? kMaxBlockVectors : traits.tile_vectors;
   std::vector<Channels> blocks;
   for (int first = 0; first < channels(); first += blocks.back().count) {
-    const int left = DivideUp(channels() - first, traits.lanes());
+    const int left = Vectors(channels() - first, isa);
     const bool leaves_one = left == widest + 1 && widest > 2;
     const int vectors = leaves_one ? widest - 1 : widest;
-    blocks.push_back({first, std::min(vectors * traits.lanes(), channels() - first)});
+    blocks.push_back(
+        {first, std::min(vectors * traits.vector_bytes / step_bytes_, channels() - first)});
   }
   return blocks;
 }

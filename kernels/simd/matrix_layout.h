@@ -8,6 +8,7 @@
 
 #include "kernels/convolution.h"
 #include "kernels/simd/isa.h"
+#include "kernels/simd/loops/convolution.h"
 
 namespace ethosu::simd {
 
@@ -25,18 +26,20 @@ class MatrixLayout {
 
   // Refuses a shape whose padding or sparseness would take far more memory than its data.
   static Status Check(const kernels::ConvolutionShape& shape);
-  // The fold with the fewest instructions. It multiplies neighbours by zero, so it is for integers.
-  static int BestFold(const kernels::ConvolutionShape& shape, int element_bytes, Isa isa);
+  // The fold and the step with the fewest instructions, for bytes. Floats must not fold, since that
+  // multiplies neighbours by zero.
+  static MatrixLayout ForBytes(const kernels::ConvolutionShape& shape, Isa isa);
 
   MatrixLayout() = default;
-  // `fold` divides the output's width.
-  MatrixLayout(const kernels::ConvolutionShape& shape, int element_bytes, int fold);
+  // `fold` divides the output's width. `step_bytes` is kStepBytes or kLongStepBytes.
+  MatrixLayout(const kernels::ConvolutionShape& shape, int element_bytes, int fold,
+               int step_bytes = kStepBytes);
 
   // The shape given, except that all the pixels of a pointwise layer form one column.
   const kernels::ConvolutionShape& shape() const { return shape_; }
   int rows_per_image_row() const { return rows_per_image_row_; }
   int element_bytes() const { return element_bytes_; }
-  int fold() const { return fold_; }
+
   int channels() const { return fold_ * shape_.output.channels; }
   int pixels_per_row() const { return shape_.output.width / fold_; }
 
@@ -48,13 +51,19 @@ class MatrixLayout {
   // In bytes, from the first of those rows to the window of the pixel.
   int32_t WindowOffset(int pixel) const;
 
-  // A window is a list of steps, each with the elements of kStepBytes consecutive bytes.
+  // A window is a list of steps, each with the elements of so many consecutive bytes.
+  int step_bytes() const { return step_bytes_; }
   int steps() const { return shape_.window.y.taps * steps_per_row_; }
-  int elements_per_step() const;
+  int elements_per_step() const { return step_bytes_ / element_bytes_; }
   int32_t StepOffset(int step) const;
 
+  // How many vectors hold one step of the weights of `count` channels.
+  int Vectors(int count, Isa isa) const;
   // The channels cut into blocks that suit the registers.
   std::vector<Channels> Blocks(Isa isa) const;
+
+  // Of one pixel of the layer, in multiplications of vectors.
+  double PixelCost(Isa isa) const;
 
   // The output channel of the layer that `channel` computes.
   int OutputChannel(int channel) const { return channel % shape_.output.channels; }
@@ -76,6 +85,7 @@ class MatrixLayout {
   kernels::ConvolutionShape shape_;
   int element_bytes_ = 1;
   int fold_ = 1;
+  int step_bytes_ = kStepBytes;
   int rows_per_image_row_ = 1;
   bool padded_ = false;
   int pitch_ = 0;

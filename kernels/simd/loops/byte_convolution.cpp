@@ -1,3 +1,5 @@
+#include "kernels/simd/loops/byte_steps.h"
+#include "kernels/simd/loops/lanes.h"
 #include "kernels/simd/loops/matrix_product.h"
 #include "kernels/simd/loops/requantize.h"
 
@@ -11,21 +13,12 @@ ETHOSU_INLINE void StorePixels(std::byte* to, ptrdiff_t stride, Bytes bytes) {
   StoreParts<kWidth>([&](int part) ETHOSU_INLINE_LAMBDA { return to + part * stride; }, bytes);
 }
 
-class ByteArithmetic {
+class ByteArithmetic : public ByteSteps {
  public:
-  using Sum = I32;
-
   explicit ByteArithmetic(const ByteRange& range) : range_(range) {}
 
   ETHOSU_INLINE static Sum Start(const WeightBlock& block, int vector) {
     return Load<I32>(Scales(block, vector));
-  }
-  ETHOSU_INLINE static auto Broadcast(const std::byte* from) { return LoadRepeated(from); }
-  ETHOSU_INLINE static Weights LoadWeights(const std::byte* from) {
-    return AsWeights(Load<Bytes>(from));
-  }
-  ETHOSU_INLINE static Sum Step(Sum sum, auto inputs, Weights weights) {
-    return Dot(sum, inputs, weights);
   }
 
   template <int kRows, int kVectors>
@@ -75,12 +68,44 @@ class ByteArithmetic {
   ByteRange range_;
 };
 
+class LongStepArithmetic : public ByteArithmetic {
+ public:
+  using ByteArithmetic::ByteArithmetic;
+
+  ETHOSU_INLINE static Sum Start(const WeightBlock& /*block*/, int /*vector*/) { return Sum{}; }
+  ETHOSU_INLINE static Activations Broadcast(const std::byte* from) {
+    return AsActivations(As<Bytes>(Splat<U64>(Load<uint64_t>(from))));
+  }
+
+  template <int kRows, int kHalves>
+  ETHOSU_INLINE void Finish(Sum (&halves)[kRows][kHalves], const WeightBlock& block, int row,
+                            std::byte* output, ptrdiff_t stride) const {
+    constexpr int kVectors = (kHalves + 1) / 2;
+    Sum sums[kRows][kVectors];
+    ETHOSU_UNROLL
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int vector = i % kVectors;
+      const Sum(&pixel)[kHalves] = halves[i / kVectors];
+      sums[i / kVectors][vector] =
+          As<I32>(As<U32>(ByteArithmetic::Start(block, vector)) +
+                  AddNeighbours(As<U32>(pixel[2 * vector]),
+                                As<U32>(pixel[Min(2 * vector + 1, kHalves - 1)])));
+    }
+    ByteArithmetic::Finish(sums, block, row, output, stride);
+  }
+};
+
 }  // namespace
 
 template <>
 void MultiplyBytes<kIsa>(const MatrixProduct& product, const ByteRange& range) {
   [[maybe_unused]] const RoundingDown rounding;
   Multiply(ByteArithmetic(range), product);
+}
+
+template <>
+void MultiplyBytesInLongSteps<kIsa>(const MatrixProduct& product, const ByteRange& range) {
+  if constexpr (HasLongSteps(kIsa)) Multiply<kLanes / 2>(LongStepArithmetic(range), product);
 }
 
 }  // namespace ethosu::simd

@@ -11,6 +11,11 @@ namespace ethosu::simd {
 
 // Each step multiplies so many bytes of a pixel's window with one lane of weights for each channel.
 inline constexpr int kStepBytes = 4;
+// Or twice as many, with two lanes for each channel. Wide vectors are then filled by layers with
+// half as many channels, and need half as many loads of the input.
+inline constexpr int kLongStepBytes = 8;
+constexpr bool HasLongSteps(Isa isa) { return TraitsOf(isa).vector_bytes == kMaxVectorBytes; }
+
 inline constexpr int kMaxBlockVectors = 4;
 
 // The weights of up to kMaxBlockVectors vectors of output channels.
@@ -41,6 +46,10 @@ struct MatrixProduct {
 // Native bytes times int8 weights, requantised to bytes.
 template <Isa>
 void MultiplyBytes(const MatrixProduct& product, const ByteRange& range);
+
+// Likewise, where HasLongSteps.
+template <Isa>
+void MultiplyBytesInLongSteps(const MatrixProduct& product, const ByteRange& range);
 
 // Rows of an input with their padding written out. Sizes are in bytes.
 struct PaddedRows {

@@ -1,5 +1,6 @@
 #include "kernels/simd/loops/dynamic_range.h"
 
+#include "kernels/simd/loops/byte_steps.h"
 #include "kernels/simd/loops/float_epilogue.h"
 #include "kernels/simd/loops/matrix_product.h"
 
@@ -26,20 +27,11 @@ class Rounder {
   F32 highest_;
 };
 
-class DynamicRangeArithmetic {
+class DynamicRangeArithmetic : public ByteSteps {
  public:
-  using Sum = I32;
-
   explicit DynamicRangeArithmetic(const DynamicRangeScaling& scaling) : scaling_(scaling) {}
 
   ETHOSU_INLINE static Sum Start(const WeightBlock& /*block*/, int /*vector*/) { return I32{}; }
-  ETHOSU_INLINE static auto Broadcast(const std::byte* from) { return LoadRepeated(from); }
-  ETHOSU_INLINE static Weights LoadWeights(const std::byte* from) {
-    return AsWeights(Load<Bytes>(from));
-  }
-  ETHOSU_INLINE static Sum Step(Sum sum, auto inputs, Weights weights) {
-    return Dot(sum, inputs, weights);
-  }
 
   template <int kRows, int kVectors>
   ETHOSU_INLINE void Finish(Sum (&sums)[kRows][kVectors], const WeightBlock& block, int first_row,

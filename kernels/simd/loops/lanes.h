@@ -30,6 +30,15 @@ ETHOSU_INLINE Vector Across(Vector x, const Combine& combine) {
   return x;
 }
 
+template <int... kLane>
+ETHOSU_INLINE U32 AddNeighbours(U32 a, U32 b, std::integer_sequence<int, kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (2 * kLane)...) +
+         __builtin_shufflevector(a, b, (2 * kLane + 1)...);
+}
+
+// The sums of each two lanes of `a`, and then of `b`.
+ETHOSU_INLINE U32 AddNeighbours(U32 a, U32 b) { return AddNeighbours(a, b, Lanes()); }
+
 // Wraps around.
 ETHOSU_INLINE int32_t SumOfLanes(I32 x) {
   return static_cast<int32_t>(Across(As<U32>(x), [](U32 a, U32 b) { return a + b; })[0]);

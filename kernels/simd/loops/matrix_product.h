@@ -84,21 +84,21 @@ template <int kRows, int kVectors, class Arithmetic>
   }
 }
 
-template <int kVectors = kMaxBlockVectors, class Arithmetic>
+template <int kChannelsPerVector, int kVectors = kMaxBlockVectors, class Arithmetic>
 ETHOSU_INLINE void MultiplyBlock(const Arithmetic& arithmetic, const MatrixProduct& product,
                                  const WeightBlock& block) {
   if constexpr (kVectors > 1) {
-    if (block.channels <= (kVectors - 1) * kLanes)
-      return MultiplyBlock<kVectors - 1>(arithmetic, product, block);
+    if (block.channels <= (kVectors - 1) * kChannelsPerVector)
+      return MultiplyBlock<kChannelsPerVector, kVectors - 1>(arithmetic, product, block);
   }
   constexpr int kRegisters = kVectors * sizeof(typename Arithmetic::Sum) / kVectorBytes;
   MultiplyRows<kTraits.tile_rows(kRegisters), kVectors>(arithmetic, product, block, 0);
 }
 
-template <class Arithmetic>
+template <int kChannelsPerVector = kLanes, class Arithmetic>
 ETHOSU_INLINE void Multiply(const Arithmetic& arithmetic, const MatrixProduct& product) {
   for (int block = 0; block < product.block_count; ++block) {
-    MultiplyBlock(arithmetic, product, product.blocks[block]);
+    MultiplyBlock<kChannelsPerVector>(arithmetic, product, product.blocks[block]);
   }
 }
 
