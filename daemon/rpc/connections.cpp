@@ -50,6 +50,7 @@ std::shared_ptr<const Principal> Connections::Find(int fd) const {
 }
 
 void Connections::DropClosed(const Account* account) {
+  tls_.DropClosed();
   // Every call needs the lock, so the system calls are made without it.
   std::vector<std::pair<int, ino_t>> closed;
   std::unique_lock lock(mutex_);

@@ -8,6 +8,7 @@
 
 #include "common/unique_fd.h"
 #include "daemon/core/accounts.h"
+#include "daemon/rpc/tls_connections.h"
 
 namespace ethosu::daemon {
 
@@ -24,6 +25,8 @@ class Connections {
   // Brings the count of `account` up to date, or of all if it is null.
   void DropClosed(const Account* account);
 
+  TlsConnections& tls() { return tls_; }
+
  private:
   struct Entry {
     ino_t socket = 0;
@@ -38,6 +41,7 @@ class Connections {
 
   mutable std::mutex mutex_;
   std::map<int, Entry> entries_;
+  TlsConnections tls_;
 };
 
 }  // namespace ethosu::daemon
