@@ -67,4 +67,20 @@ Status CheckStructure(google::protobuf::io::ZeroCopyInputStream& bytes, size_t s
       std::string(request.GetTypeName()));
 }
 
+uint64_t PeekNumber(google::protobuf::io::ZeroCopyInputStream& bytes, int field) {
+  constexpr int kMostFields = 1024;
+  CodedInputStream input(&bytes);
+  for (int i = 0; i < kMostFields; ++i) {
+    const uint32_t tag = input.ReadTag();
+    uint64_t number = 0;
+    int size = 0;
+    if ((tag & 7) == kVarint && tag != 0 && input.ReadVarint64(&number)) {
+      if (static_cast<int>(tag >> 3) == field) return number;
+    } else if ((tag & 7) != kDelimited || !input.ReadVarintSizeAsInt(&size) || !input.Skip(size)) {
+      break;
+    }
+  }
+  return 0;
+}
+
 }  // namespace ethosu::daemon

@@ -12,4 +12,7 @@ namespace ethosu::daemon {
 Status CheckStructure(google::protobuf::io::ZeroCopyInputStream& bytes, size_t size,
                       const google::protobuf::Message& request);
 
+// The value of a serialised message's integer field, or 0 if that is not among its first fields.
+uint64_t PeekNumber(google::protobuf::io::ZeroCopyInputStream& bytes, int field);
+
 }  // namespace ethosu::daemon

@@ -47,11 +47,6 @@ void Call::AtEnd(std::function<void()> cleanup) {
   cleanup();
 }
 
-bool Call::ended() const {
-  const std::lock_guard lock(mutex_);
-  return ended_;
-}
-
 grpc::Status Call::ToGrpc(const Status& status) const {
   if (status.ok()) return {};
   // Clients can fail at any rate, so only our own faults are logged by default.

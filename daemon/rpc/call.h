@@ -37,7 +37,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   // Calls `cleanup` once when the call has ended in any way, which may be at once.
   void AtEnd(std::function<void()> cleanup);
-  bool ended() const;
+  const std::atomic<bool>& ended() const { return ended_; }
 
   // Ends the call with a status and no further message.
   virtual void Close(const Status& status) = 0;
@@ -54,7 +54,7 @@ class Call : public std::enable_shared_from_this<Call> {
   Ticket ticket_;
   std::string_view method_;
   std::function<void()> cleanup_;
-  bool ended_ = false;
+  std::atomic<bool> ended_ = false;
 };
 
 class UnaryCall final : public Call {

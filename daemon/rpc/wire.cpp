@@ -3,6 +3,7 @@
 #include <grpcpp/support/proto_buffer_reader.h>
 
 #include "daemon/api/structure_limit.h"
+#include "ethosu/v1/ethosu.pb.h"
 
 namespace ethosu::daemon {
 namespace {
@@ -28,6 +29,13 @@ Status ParseRequest(grpc::ByteBuffer& bytes, google::protobuf::Message& request)
   }
   bytes.Clear();
   return status;
+}
+
+bool AsksForHaste(grpc::ByteBuffer& bytes, const google::protobuf::Descriptor& type) {
+  const google::protobuf::FieldDescriptor* const field = type.FindFieldByName("priority");
+  if (!field) return false;
+  grpc::ProtoBufferReader reader(&bytes);
+  return PeekNumber(reader, field->number()) > v1::PRIORITY_NORMAL;
 }
 
 grpc::ByteBuffer Serialize(const google::protobuf::Message& message) {
