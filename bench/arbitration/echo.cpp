@@ -1,11 +1,12 @@
-// bench-echo ADDRESS MODEL: times RunInference beside a server that only answers with the same
-// bytes.
+// bench-echo ADDRESS MODEL [SECONDS PAUSE_US]: times RunInference beside servers that only answer
+// with the same bytes, each for so long, and with such a pause before each call.
 #include <fmt/core.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <thread>
 
 #include "bench/arbitration/bench_client.h"
 
@@ -13,7 +14,6 @@ namespace ethosu::bench {
 namespace {
 
 constexpr int kRounds = 20;
-constexpr int kCallsInRound = 300;
 
 // Both servers give the response that the daemon gave. It comes to them as the first request's
 // input.
@@ -85,7 +85,7 @@ std::unique_ptr<v1::Ethosu::Stub> Teach(const std::string& address,
   return stub;
 }
 
-void Compare(const std::string& address, const std::string& model) {
+void Compare(const std::string& address, const std::string& model, double seconds, int pause_us) {
   const std::string usual_address = Spawn("usual", ServeUsually);
   const std::string least_address = Spawn("least", ServeOnOneThread);
   const BenchClient client(address, model);
@@ -98,7 +98,9 @@ void Compare(const std::string& address, const std::string& model) {
   std::array<std::vector<double>, stubs.size()> times;
   for (int round = 0; round < kRounds; ++round) {
     for (size_t server = 0; server < stubs.size(); ++server) {
-      for (int call = 0; call < kCallsInRound; ++call) {
+      for (const Clock::time_point turn = Clock::now();
+           MicrosecondsSince(turn) < 1e6 * seconds / kRounds;) {
+        std::this_thread::sleep_for(std::chrono::microseconds(pause_us));
         const Clock::time_point start = Clock::now();
         const uint64_t compute_ns = Run(*stubs[server], request).timing().compute_ns();
         times[server].push_back(MicrosecondsSince(start) - (server == 0 ? compute_ns / 1e3 : 0));
@@ -115,7 +117,10 @@ void Compare(const std::string& address, const std::string& model) {
 }  // namespace ethosu::bench
 
 int main(int argc, char** argv) {
-  if (argc != 3)
-    ethosu::bench::Require({grpc::INVALID_ARGUMENT, "usage: bench-echo ADDRESS MODEL"});
-  ethosu::bench::Compare(argv[1], argv[2]);
+  using namespace ethosu::bench;
+  if (argc != 3 && argc != 5) {
+    Require({grpc::INVALID_ARGUMENT, "usage: bench-echo ADDRESS MODEL [SECONDS PAUSE_US]"});
+  }
+  Compare(argv[1], argv[2], argc == 5 ? std::stod(argv[3]) : 0.5,
+          argc == 5 ? std::stoi(argv[4]) : 0);
 }
