@@ -52,13 +52,14 @@ void Router::Add(grpc::ServerBuilder& builder, Methods methods) {
 }
 
 void Router::Start() {
-  for (const auto& routes : routes_) {
-    for (int i = 0; i < routes->size(); ++i) {
-      const Handler& handler = (*routes)[i].handler;
-      handler.unary ? Await(*routes, i, handler.unary) : Await(*routes, i, handler.stream);
+  while (started_ < routes_.size()) {
+    Routes& routes = *routes_[started_++];
+    for (int i = 0; i < routes.size(); ++i) {
+      const Handler& handler = routes[i].handler;
+      handler.unary ? Await(routes, i, handler.unary) : Await(routes, i, handler.stream);
     }
   }
-  pollers_.emplace(*queue_, service_.scheduler());
+  if (!pollers_) pollers_.emplace(*queue_, service_.scheduler());
 }
 
 // Asks gRPC for the next call of one method.
@@ -97,7 +98,7 @@ void Router::CloseStreams(const Status& status) {
 }
 
 void Router::Stop() {
-  // A load cannot be interrupted, and its call may not use the queue once that is shut down.
+  // A load ends only at its next check, and its call may not use the queue once that is shut down.
   while (calls_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   pollers_.reset();
 }

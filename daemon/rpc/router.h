@@ -24,13 +24,13 @@ class Router {
 
   grpc::CompletionQueue& queue() { return *queue_; }
 
-  // Before the server is built.
+  // Before each server is built.
   void Add(grpc::ServerBuilder& builder, Methods methods);
   // After it is built.
   void Start();
   // Ends the calls that would otherwise last for ever.
   void CloseStreams(const Status& status);
-  // After the server's Shutdown. Waits until every call is gone.
+  // After every server's Shutdown. Waits until every call is gone.
   void Stop();
 
  private:
@@ -45,6 +45,7 @@ class Router {
   const Identify identify_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::vector<std::unique_ptr<Routes>> routes_;
+  size_t started_ = 0;  // Of those.
   std::atomic<int> calls_ = 0;
   std::mutex mutex_;
   std::vector<std::weak_ptr<StreamCall>> streams_;
