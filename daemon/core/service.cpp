@@ -77,12 +77,13 @@ Result<std::unique_ptr<Service>> Service::Create(Config config, std::vector<Back
 Service::Service(Config config, std::vector<BackendSource> backends, Npu* npu)
     : config_(std::move(config)),
       npu_(npu),
-      accounts_(config_),
-      loader_(config_, std::move(backends), npu, accounts_.memory()),
+      accounts_(config_, npu),
+      loader_(config_, std::move(backends), npu),
       scheduler_({config_.cpu_workers, config_.threads}),
       objects_(config_.idle_expiry),
       loads_(kChoreThreads, kLoadNiceness),
-      transfers_(kChoreThreads, 0) {}
+      transfers_(kChoreThreads, 0),
+      hasty_transfers_(kChoreThreads, 0) {}
 
 bool Service::ready() const { return !closed_ && (!npu_ || npu_->health().serving()); }
 
@@ -101,7 +102,9 @@ Result<Held<T>> Service::Keep(const Principal& principal, const std::string& ses
 Status Service::Defer(Chore chore, Account& account, size_t bytes, std::function<void()> work) {
   ETHOSU_ASSIGN(Reservation charge,
                 account.memory()->Reserve(bytes > kUnchargedBytes ? bytes : 0, "the request"));
-  TaskPool& pool = chore == Chore::kLoad ? loads_ : transfers_;
+  TaskPool& pool = chore == Chore::kLoad       ? loads_
+                   : chore == Chore::kTransfer ? transfers_
+                                               : hasty_transfers_;
   pool.Post(&account,
             [charge = std::make_shared<Reservation>(std::move(charge)), work = std::move(work)] {
               *charge = {};

@@ -27,8 +27,10 @@ using ModelSource = std::variant<std::string, BufferRange, ServedName>;
 
 // Work that is too slow for a thread that serves requests.
 enum class Chore : uint8_t {
-  kLoad,      // Makes or frees networks. It gives way to other threads.
-  kTransfer,  // Allocates or copies much memory.
+  kLoad,           // Makes or frees networks. It gives way to other threads.
+  kTransfer,       // Allocates or copies much memory.
+  kHastyTransfer,  // The same for an inference of a high priority, which waits behind no other
+                   // kind.
 };
 
 // Thread-safe.
@@ -49,7 +51,10 @@ class Service {
   // Whether it takes new work, and the NPU too if there is one.
   bool ready() const;
   // Refuses new work from now on.
-  void Close() { closed_ = true; }
+  void Close() {
+    closed_ = true;
+    loader_.Close();
+  }
   const std::atomic<bool>& closed() const { return closed_; }
 
   // Runs `work` on another thread, and charges the `bytes` that it holds until then.
@@ -103,6 +108,7 @@ class Service {
   ObjectTable objects_;
   TaskPool loads_;
   TaskPool transfers_;
+  TaskPool hasty_transfers_;
 };
 
 }  // namespace ethosu::daemon
