@@ -7,9 +7,11 @@
 
 #include "graph/npu/dataflow/dataflow.h"
 #include "graph/npu/npu_operator.h"
+#include "ops/layers/softmax.h"
 #include "ops/npu/arg_max_idiom.h"
 #include "ops/npu/fold_clamps.h"
 #include "ops/npu/lowering.h"
+#include "ops/npu/softmax_idiom.h"
 #include "ops/shape/rearrange.h"
 
 namespace ethosu {
@@ -157,6 +159,9 @@ class Expander {
       expanded_.part.inputs.push_back(tensor);
       return tensor;
     }
+    if (const auto* softmax = std::get_if<Dataflow::Softmax>(&value.definition)) {
+      return AddNode("softmax", ops::MakeSoftmax(**softmax), {tensor_of_[value.inputs[0]]}, tensor);
+    }
     std::vector<TensorId> inputs(value.inputs.size());
     std::ranges::transform(value.inputs, inputs.begin(),
                            [&](int input) { return tensor_of_[input]; });
@@ -217,6 +222,7 @@ Status Expand(const Node& node, const npu::NpuOperator& npu, ExpandedSubgraph& e
   ETHOSU_ASSIGN(flow.memory.emplace_back(),
                 budget.Reserve(NodeBytes(flow), "a command stream's layers"));
   RecogniseArgMax(flow);
+  RecogniseSoftmax(flow);
   FoldClamps(flow);
   Expander(node, flow, expanded).Run(results);
   std::ranges::move(flow.memory, std::back_inserter(expanded.memory));

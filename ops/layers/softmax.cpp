@@ -1,4 +1,6 @@
 // SOFTMAX and LOG_SOFTMAX. A quantised output has a fixed scale and zero point.
+#include "ops/layers/softmax.h"
+
 #include "kernels/plain/softmax.h"
 
 #include "ops/layers/checks.h"
@@ -36,6 +38,10 @@ Result<Operation> PrepareQuantizedSoftmax(NodeContext& node, Rows rows, float be
 }
 
 }  // namespace
+
+Operation MakeSoftmax(const kernels::ByteSoftmax& layer) {
+  return MakeSoftmax(layer, {layer.rows, layer.depth});
+}
 
 Result<Operation> PrepareSoftmax(NodeContext& node) {
   const DType dtype = node.input(0).dtype;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/npu/decoder.h"
+#include "kernels/softmax.h"
 #include "kernels/strided_copy.h"
 
 namespace ethosu::npu {
@@ -15,11 +16,12 @@ struct Dataflow {
   struct Given {
     int index = 0;
   };
+  using Softmax = std::shared_ptr<const kernels::ByteSoftmax>;
   // It is written once. Its readers may see its bytes as another type and shape.
   struct Value {
     Operand type;
-    // Given, a constant, or made from `inputs`.
-    std::variant<Given, SharedBytes, Layer, kernels::Rearrangement> definition;
+    // Given, a constant, or made from `inputs`. Only a later pass finds a softmax.
+    std::variant<Given, SharedBytes, Layer, kernels::Rearrangement, Softmax> definition;
     std::vector<int> inputs;  // Earlier values.
     // The layer is a convolution whose window is that of a kernels::Transposed.
     bool transposed = false;
