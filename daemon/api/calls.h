@@ -10,6 +10,9 @@ struct Caller {
   std::shared_ptr<const Principal> principal;
 };
 
+// `action` completes "only an administrator may".
+Status RequireAdministrator(const Principal& principal, std::string_view action);
+
 Status GetCapabilities(const Caller& caller, v1::GetCapabilitiesRequest& request,
                        v1::GetCapabilitiesResponse& response);
 Status GetUsage(const Caller& caller, v1::GetUsageRequest& request, v1::GetUsageResponse& response);

@@ -1,26 +1,19 @@
 #include "daemon/core/service.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <thread>
 
-#include "common/file.h"
-#include "daemon/core/served_models.h"
-#include "graph/tflite/reader.h"
+#include "common/text.h"
 
 namespace ethosu::daemon {
 namespace {
 
 constexpr int kChoreThreads = 3;
 constexpr int kLoadNiceness = 5;
+constexpr size_t kLongestClientName = 64;
 // The quota of calls bounds smaller requests. A user whose memory is full must be able to free
 // some.
 constexpr size_t kUnchargedBytes = 4 << 10;
-
-struct Session : Object {
-  explicit Session(Ticket ticket) : ticket(std::move(ticket)) {}
-  Ticket ticket;
-};
 
 // Takes its turn among a network's inferences.
 class Reset final : public Job {
@@ -49,13 +42,6 @@ class Reset final : public Job {
   std::function<void(const Status&)> done_;
 };
 
-Result<Reservation> ReserveFile(Account& account, size_t bytes) {
-  if (bytes > kMaxModelBytes) {
-    return InvalidArgument("the model has {} bytes, and the most is {}", bytes, kMaxModelBytes);
-  }
-  return account.memory()->Reserve(bytes, "the model");
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Service>> Service::Create(Config config, std::vector<BackendSource> backends,
@@ -64,13 +50,12 @@ Result<std::unique_ptr<Service>> Service::Create(Config config, std::vector<Back
     config.cpu_workers =
         std::max(1, static_cast<int>(std::thread::hardware_concurrency()) / config.threads);
   }
-  std::error_code error;
-  if (!config.models.empty() &&
-      (std::filesystem::directory_iterator(config.models, error), error)) {
-    return ErrnoStatus(error.value(), "the folder of models, " + config.models);
-  }
   std::unique_ptr<Service> service(new Service(std::move(config), std::move(backends), npu));
   ETHOSU_TRY(service->loader_.CheckConfig());
+  if (const std::string& folder = service->config_.models; !folder.empty()) {
+    Account& account = service->accounts_.Own("served models");
+    ETHOSU_TRY(service->serving_.models().Start(folder, account).In("the folder of models"));
+  }
   return service;
 }
 
@@ -79,24 +64,18 @@ Service::Service(Config config, std::vector<BackendSource> backends, Npu* npu)
       npu_(npu),
       accounts_(config_, npu),
       loader_(config_, std::move(backends), npu),
+      maker_(loader_),
       scheduler_({config_.cpu_workers, config_.threads}),
       objects_(config_.idle_expiry),
+      serving_(loader_, maker_, objects_, accounts_, loads_),
       loads_(kChoreThreads, kLoadNiceness),
       transfers_(kChoreThreads, 0),
       hasty_transfers_(kChoreThreads, 0) {}
 
-bool Service::ready() const { return !closed_ && (!npu_ || npu_->health().serving()); }
+bool Service::ready() const { return !leaving_ && !closed_ && (!npu_ || npu_->health().serving()); }
 
 Status Service::CheckOpen(const Principal& principal, const std::string& session) {
   return closed_ ? DaemonStopping() : objects_.CheckSession(principal.owner, session);
-}
-
-template <class T>
-Result<Held<T>> Service::Keep(const Principal& principal, const std::string& session,
-                              std::shared_ptr<T> object) {
-  ETHOSU_ASSIGN(std::string handle, ObjectTable::NewHandle(T::kKind));
-  ETHOSU_TRY(objects_.Add(principal.owner, {handle, session, object}));
-  return Held<T>{std::move(handle), session, std::move(object)};
 }
 
 Status Service::Defer(Chore chore, Account& account, size_t bytes, std::function<void()> work) {
@@ -113,12 +92,16 @@ Status Service::Defer(Chore chore, Account& account, size_t bytes, std::function
   return {};
 }
 
-Result<std::string> Service::OpenSession(const Principal& principal) {
+Result<std::string> Service::OpenSession(const Principal& principal, std::string_view client_name) {
   ETHOSU_TRY(CheckOpen(principal, {}));
-  ETHOSU_ASSIGN(Ticket ticket, principal.account.Take(Resource::kSessions));
+  const auto session = std::make_shared<Session>();
+  ETHOSU_ASSIGN(session->ticket, principal.account.Take(Resource::kSessions));
+  session->id = ++sessions_;
+  session->account = &principal.account;
+  session->client_name = Printable(client_name.substr(0, kLongestClientName));
+  if (principal.process) session->pid = principal.process->pid;
   ETHOSU_ASSIGN(std::string handle, ObjectTable::NewHandle(kSessionKind));
-  ETHOSU_TRY(objects_.Add(principal.owner,
-                          {handle, handle, std::make_shared<Session>(std::move(ticket))}));
+  ETHOSU_TRY(objects_.Add(principal.owner, {handle, handle, session}));
   return handle;
 }
 
@@ -133,63 +116,52 @@ Result<Held<Buffer>> Service::CreateBuffer(const Principal& principal, const std
   if (device && !npu_)
     return FailedPrecondition("there is no device memory: the daemon has no NPU");
   ETHOSU_ASSIGN(auto buffer, Buffer::Create(principal.account, size, device ? npu_ : nullptr));
-  return Keep(principal, session, std::move(buffer));
+  return objects_.Keep(principal.owner, session, std::move(buffer));
 }
 
 Result<Held<Network>> Service::LoadNetwork(const Principal& principal, const std::string& session,
                                            ModelSource source, LoadOptions options) {
   ETHOSU_TRY(CheckOpen(principal, session));
   ETHOSU_ASSIGN(auto network, Load(principal, std::move(source), std::move(options)));
-  return Keep(principal, session, std::move(network));
+  return objects_.Keep(principal.owner, session, std::move(network));
 }
 
 // The file is always a private copy, so that nobody can change it once it has been checked.
 Result<std::shared_ptr<Network>> Service::Load(const Principal& principal, ModelSource source,
                                                LoadOptions options) {
   Account& account = principal.account;
+  if (const auto* served = std::get_if<ServedName>(&source)) {
+    return serving_.Load(account, *served, std::move(options));
+  }
   Reservation charge;
   SharedBytes file;
   if (auto* bytes = std::get_if<std::string>(&source)) {
     ETHOSU_ASSIGN(charge, ReserveFile(account, bytes->size()));
     file = SharedBytes::Adopt(std::move(*bytes));
-  } else if (const auto* range = std::get_if<BufferRange>(&source)) {
-    ETHOSU_ASSIGN(const auto buffer, objects_.Find<Buffer>(principal.owner, range->buffer));
-    ETHOSU_ASSIGN(const auto part, buffer.object->Range(range->offset, range->size));
+  } else {
+    const auto& range = std::get<BufferRange>(source);
+    ETHOSU_ASSIGN(const auto buffer, objects_.Find<Buffer>(principal.owner, range.buffer));
+    ETHOSU_ASSIGN(const auto part, buffer.object->Range(range.offset, range.size));
     ETHOSU_ASSIGN(charge, ReserveFile(account, part.size()));
     file = SharedBytes::Adopt(std::vector(part.begin(), part.end()));
-  } else {
-    ETHOSU_ASSIGN(const ServedModel served,
-                  FindServedModel(config_.models, std::get<ServedName>(source).name));
-    ETHOSU_ASSIGN(charge, ReserveFile(account, served.bytes));
-    ETHOSU_ASSIGN(file, ReadFile(served.path, served.bytes));
-    if (options.label.empty()) options.label = served.name;
   }
-  return loader_.Load(account, file, std::move(charge), options);
+  return maker_.Make(account, file, std::move(charge),
+                     {.options = std::make_shared<const LoadOptions>(std::move(options))});
 }
 
 void Service::WithServedNetwork(const std::shared_ptr<const Principal>& principal,
                                 const std::string& name, size_t request_bytes,
-                                const std::function<void(Result<Held<Network>>)>& use) {
-  Result<Held<Network>> loaded = ServeByName(*principal, name, /*load=*/false);
-  if (!loaded.ok() || loaded->object) return use(std::move(loaded));
-  const Status deferred = Defer(Chore::kLoad, principal->account, request_bytes,
-                                [=, this] { use(ServeByName(*principal, name, /*load=*/true)); });
+                                const std::function<void(Result<Held<Network>>)>& use,
+                                const std::string& tensors_hash) {
+  if (closed_) return use(DaemonStopping());
+  const ServedName served{name, tensors_hash};
+  if (Held<Network> held = serving_.Find(principal, served); held.object) {
+    return use(std::move(held));
+  }
+  const Status deferred = Defer(Chore::kLoad, principal->account, request_bytes, [=, this] {
+    closed_ ? use(DaemonStopping()) : use(serving_.Open(principal, served));
+  });
   if (!deferred.ok()) use(deferred);
-}
-
-// Without `load`, the result has no object unless the file's present version is loaded.
-Result<Held<Network>> Service::ServeByName(const Principal& principal, const std::string& name,
-                                           bool load) {
-  ETHOSU_TRY(CheckOpen(principal, {}));
-  ETHOSU_ASSIGN(const ServedModel served, FindServedModel(config_.models, name));
-  const std::string handle = fmt::format("{}-{}/{}", Network::kKind, name, principal.owner);
-  Result<Held<Network>> held = objects_.Find<Network>(principal.owner, handle);
-  if (held.ok() && held->object->info()->served_version == served.version) return held;
-  if (!load) return Held<Network>{};
-  ETHOSU_ASSIGN(auto network,
-                Load(principal, ServedName{name}, {.served_version = served.version}));
-  ETHOSU_TRY(objects_.Add(principal.owner, {handle, {}, network}));
-  return Held<Network>{handle, {}, std::move(network)};
 }
 
 Status Service::ResetNetwork(const Principal& principal, const std::string& handle,
@@ -207,8 +179,13 @@ Result<std::shared_ptr<Job>> Service::Enqueue(const Principal& principal,
                                               const std::shared_ptr<Network>& network,
                                               InferenceRequest request, Inference::Done done) {
   ETHOSU_TRY(CheckOpen(principal, {}));
-  ETHOSU_ASSIGN(std::shared_ptr<Job> job, Inference::Create(principal, objects_, network,
-                                                            std::move(request), std::move(done)));
+  auto created =
+      Inference::Create(principal, objects_, network, std::move(request), std::move(done));
+  if (!created.ok()) {
+    network->RecordRefusal();
+    return ExplainRefusal(*network, created.status());
+  }
+  std::shared_ptr<Job> job = std::move(*created);
   ETHOSU_TRY(scheduler_.Enqueue(job));
   if (network->ClaimGrowth()) {
     loads_.Post(&network->account(), [this, weak = std::weak_ptr(network)] {
@@ -226,7 +203,7 @@ Result<std::string> Service::Submit(const Principal& principal, const Held<Netwo
   };
   ETHOSU_ASSIGN(const auto job, Enqueue(principal, network.object, std::move(request), complete));
   submission->Attach(job);
-  const Result<Held<Submission>> held = Keep(principal, network.session, submission);
+  const Result<Held<Submission>> held = objects_.Keep(principal.owner, network.session, submission);
   if (!held.ok()) {
     submission->Cancel();
     return held.status();

@@ -13,15 +13,24 @@
 #include "daemon/core/inference.h"
 #include "daemon/core/loader.h"
 #include "daemon/core/objects.h"
+#include "daemon/core/serving.h"
 #include "daemon/core/submission.h"
 #include "daemon/core/task_pool.h"
 #include "daemon/scheduling/scheduler.h"
 
 namespace ethosu::daemon {
 
-struct ServedName {
-  std::string name;
+// A program's claim on its objects.
+struct Session : Object {
+  static constexpr std::string_view kKind = kSessionKind;
+
+  Ticket ticket;
+  uint64_t id = 0;
+  const Account* account = nullptr;
+  std::string client_name;
+  std::optional<pid_t> pid;
 };
+
 // A file's bytes, or where to find them.
 using ModelSource = std::variant<std::string, BufferRange, ServedName>;
 
@@ -40,16 +49,22 @@ class Service {
   static Result<std::unique_ptr<Service>> Create(Config config, std::vector<BackendSource> backends,
                                                  Npu* npu);
 
+  ~Service() { serving_.models().Stop(); }
+
   const Config& config() const { return config_; }
   const Npu* npu() const { return npu_; }
   Accounts& accounts() { return accounts_; }
   Loader& loader() { return loader_; }
+  NetworkMaker& maker() { return maker_; }
+  Serving& serving() { return serving_; }
   ObjectTable& objects() { return objects_; }
   Scheduler& scheduler() { return scheduler_; }
   Duration uptime() const { return Clock::now() - started_; }
 
   // Whether it takes new work, and the NPU too if there is one.
   bool ready() const;
+  // From now on it is not ready, so that load balancers turn away, but it still takes new work.
+  void GiveNotice() { leaving_ = true; }
   // Refuses new work from now on.
   void Close() {
     closed_ = true;
@@ -60,7 +75,7 @@ class Service {
   // Runs `work` on another thread, and charges the `bytes` that it holds until then.
   Status Defer(Chore chore, Account& account, size_t bytes, std::function<void()> work);
 
-  Result<std::string> OpenSession(const Principal& principal);
+  Result<std::string> OpenSession(const Principal& principal, std::string_view client_name = {});
   void CloseSession(const Principal& principal, const std::string& session);
 
   // A chore of kTransfer. Without `on_device`, on the device if that is serving.
@@ -72,7 +87,8 @@ class Service {
   // Gives the network that serves a model by name to this caller, at once if it is loaded.
   void WithServedNetwork(const std::shared_ptr<const Principal>& principal, const std::string& name,
                          size_t request_bytes,
-                         const std::function<void(Result<Held<Network>>)>& use);
+                         const std::function<void(Result<Held<Network>>)>& use,
+                         const std::string& tensors_hash = {});
   // Calls `done` from any thread, unless it refuses.
   Status ResetNetwork(const Principal& principal, const std::string& handle,
                       std::function<void(const Status&)> done);
@@ -92,20 +108,20 @@ class Service {
   Status CheckOpen(const Principal& principal, const std::string& session);
   Result<std::shared_ptr<Network>> Load(const Principal& principal, ModelSource source,
                                         LoadOptions options);
-  Result<Held<Network>> ServeByName(const Principal& principal, const std::string& name, bool load);
-  template <class T>
-  Result<Held<T>> Keep(const Principal& principal, const std::string& session,
-                       std::shared_ptr<T> object);
 
   const Config config_;
   Npu* const npu_;
   const TimePoint started_ = Clock::now();
+  std::atomic<bool> leaving_ = false;
   std::atomic<bool> closed_ = false;
+  std::atomic<uint64_t> sessions_ = 0;
   // Each of these uses only those above it, as long as it has threads.
   Accounts accounts_;
   Loader loader_;
+  NetworkMaker maker_;
   Scheduler scheduler_;
   ObjectTable objects_;
+  Serving serving_;
   TaskPool loads_;
   TaskPool transfers_;
   TaskPool hasty_transfers_;

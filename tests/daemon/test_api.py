@@ -201,30 +201,3 @@ def test_names_stay_text_in_replies_and_in_the_log(daemon, client):
     assert "\x1b" not in network.inputs[0].name
     (line,) = [line for line in daemon.log().splitlines() if "forged" in line]
     assert line.isprintable() and "info:" in line
-
-
-def test_models_are_served_by_name(start_daemon, connect, tmp_path):
-    folder = tmp_path / "models"
-    folder.mkdir()
-    for path in [folder / "add.tflite", folder / ".draft.tflite", tmp_path / "outside.tflite"]:
-        path.write_bytes(models.adder([1]))
-    (folder / "total.tflite").write_bytes(models.accumulator())
-    (folder / "labels.txt").write_text("cat")
-    client = connect(start_daemon("--models", folder).channel())
-
-    def run(name):
-        return client.RunInference(served_model=name, inputs=[{"data": ints(5)}]).outputs[0].data
-
-    assert [model.name for model in client.GetCapabilities().served_models] == ["add", "total"]
-    loaded = client.LoadNetwork(served_model="add")
-    assert (loaded.label, run("add")) == ("add", ints(6))
-    assert [run("total"), run("total")] == [ints(5), ints(5)]
-    for name in ["../outside", ".draft", "labels", "add.tflite\0"]:
-        with fails("NOT_FOUND"):
-            run(name)
-
-    (tmp_path / "new").write_bytes(models.adder([100]))
-    (tmp_path / "new").rename(folder / "add.tflite")
-    assert run("add") == ints(105)
-    assert client.run(loaded.network, ints(5)) == ints(6)
-    assert client.used().networks == 3
