@@ -41,8 +41,12 @@ void StartLog(LogLevel level) {
   spdlog::set_default_logger(std::make_shared<spdlog::logger>(
       "ethosud", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
   spdlog::set_pattern(WritesToJournal() ? "%v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
-  spdlog::set_level(ToSpdlog(level));
+  SetLogLevel(level);
 }
+
+void SetLogLevel(LogLevel level) { spdlog::set_level(ToSpdlog(level)); }
+
+LogLevel CurrentLogLevel() { return static_cast<LogLevel>(spdlog::get_level()); }
 
 bool Logs(LogLevel level) { return spdlog::default_logger_raw()->should_log(ToSpdlog(level)); }
 

@@ -15,6 +15,8 @@ inline constexpr std::array<std::string_view, 5> kLogLevelNames = {"trace", "deb
 
 // Sends entries of `level` and above to standard error.
 void StartLog(LogLevel level);
+void SetLogLevel(LogLevel level);
+LogLevel CurrentLogLevel();
 bool Logs(LogLevel level);
 void LogLine(LogLevel level, std::string_view line);
 

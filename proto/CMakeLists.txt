@@ -4,19 +4,34 @@ find_package(gRPC CONFIG REQUIRED)
 find_program(ETHOSU_PROTOC protoc REQUIRED)
 find_program(ETHOSU_GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
-set(api ${CMAKE_CURRENT_SOURCE_DIR}/ethosu/v1/ethosu.proto)
-set(stem ${CMAKE_CURRENT_BINARY_DIR}/ethosu/v1/ethosu)
-add_custom_command(
-  OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
-  COMMAND ${ETHOSU_PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. --grpc_out=.
-          --plugin=protoc-gen-grpc=${ETHOSU_GRPC_CPP_PLUGIN} ${api}
-  DEPENDS ${api}
-  VERBATIM)
+# proto_library(TARGET [WITH_STUBS] STEM...) builds the code of each STEM.proto. Generated code is
+# exempt from the project's warnings.
+function(proto_library target)
+  cmake_parse_arguments(ARG WITH_STUBS "" "" ${ARGN})
+  add_library(${target} STATIC)
+  foreach(stem ${ARG_UNPARSED_ARGUMENTS})
+    set(outputs ${stem}.pb.cc ${stem}.pb.h)
+    set(stub_flags)
+    if(ARG_WITH_STUBS)
+      list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+      set(stub_flags --grpc_out=. --plugin=protoc-gen-grpc=${ETHOSU_GRPC_CPP_PLUGIN})
+    endif()
+    list(TRANSFORM outputs PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+    add_custom_command(
+      OUTPUT ${outputs}
+      COMMAND ${ETHOSU_PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. ${stub_flags} ${stem}.proto
+      DEPENDS ${stem}.proto
+      VERBATIM)
+    target_sources(${target} PRIVATE ${outputs})
+  endforeach()
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_include_directories(${target} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${target} PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+endfunction()
 
-# Generated code is exempt from the project's warnings.
-add_library(ethosu_proto STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc)
-target_compile_options(ethosu_proto PRIVATE $<$<CONFIG:Release>:-O1>)
-target_include_directories(ethosu_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ethosu_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+proto_library(ethosu_proto WITH_STUBS ethosu/v1/ethosu ethosu/v1/admin)
+if(ETHOSU_BUILD_DAEMON)
+  proto_library(ethosu_inference_proto inference/infer inference/service)
+endif()
 
 add_subdirectory(shm)

@@ -3,54 +3,10 @@
 #include <grpcpp/alarm.h>
 
 #include "daemon/api/inference_stream.h"
-#include "daemon/rpc/wire.h"
+#include "daemon/rpc/handlers.h"
 
 namespace ethosu::daemon {
 namespace {
-
-using UnaryPointer = std::shared_ptr<UnaryCall>;
-using StreamPointer = std::shared_ptr<StreamCall>;
-
-// Copying more than this would hold up other calls.
-constexpr size_t kLargeBytes = size_t{1} << 20;
-
-// Runs `work` here or as a chore. A refusal, or a caller that has gone, closes the call instead.
-void Perform(const std::shared_ptr<Call>& call, std::optional<Chore> chore, size_t bytes,
-             std::function<void()> work) {
-  if (!chore) return work();
-  const Caller& caller = call->caller();
-  const Status deferred = caller.service.Defer(
-      *chore, caller.principal->account, bytes, [call, work = std::move(work)] {
-        call->ended() ? call->Close(Cancelled("the caller has gone")) : work();
-      });
-  if (!deferred.ok()) call->Close(deferred);
-}
-
-// Parses a request and passes it to `use`, with whether that is still on the queue's thread.
-template <class Request, class Use>
-void WithRequest(const std::shared_ptr<Call>& call, grpc::ByteBuffer& bytes,
-                 std::optional<Chore> chore, Use use) {
-  if (!chore && bytes.Length() > kLargeBytes) chore = Chore::kTransfer;
-  // A refusal here would end a stream, which has only this one request waiting anyway.
-  const size_t charged = dynamic_cast<StreamCall*>(call.get()) ? 0 : bytes.Length();
-  Perform(call, chore, charged, [call, &bytes, on_queue = !chore, use = std::move(use)] {
-    Request request;
-    const Status parsed = ParseRequest(bytes, request);
-    parsed.ok() ? use(request, on_queue) : call->Close(parsed);
-  });
-}
-
-template <class Request, class Response>
-Handler Plain(Status (*answer)(const Caller&, Request&, Response&),
-              std::optional<Chore> chore = {}) {
-  return {.unary = [=](const UnaryPointer& call) {
-    WithRequest<Request>(call, call->request(), chore, [=](Request& request, bool) {
-      Response response;
-      const Status status = answer(call->caller(), request, response);
-      status.ok() ? call->Respond(response) : call->Close(status);
-    });
-  }};
-}
 
 // For calls that report how many connections there are.
 Handler Counting(Connections& connections, const Handler& handler) {
@@ -63,10 +19,18 @@ Handler Counting(Connections& connections, const Handler& handler) {
   }};
 }
 
+void Capabilities(const UnaryPointer& call) {
+  WithRequest<v1::GetCapabilitiesRequest>(call, call->request(), {}, [call](auto& request, bool) {
+    Perform(call, request.probe_backends() ? std::optional(Chore::kLoad) : std::nullopt, 0,
+            [call, request]() mutable { Answer(call, GetCapabilities, request); });
+  });
+}
+
 void OpenSession(const StreamPointer& call) {
   const auto open = [call](v1::OpenSessionRequest& request, bool) {
     const Caller& caller = call->caller();
-    const Result<std::string> session = caller.service.OpenSession(*caller.principal);
+    const Result<std::string> session =
+        caller.service.OpenSession(*caller.principal, request.client_name());
     if (!session.ok()) return call->Close(session.status());
     Log(LogLevel::kDebug, "{} opened a session for \"{}\"", caller.principal->account.name(),
         request.client_name());
@@ -149,13 +113,7 @@ void WaitInference(grpc::CompletionQueue& queue, const UnaryPointer& call,
   call->AtEnd(*ring);
 }
 
-class PolledPeer : public InferenceStream::Peer {
-  void Dispatch(Scheduler& scheduler, const std::shared_ptr<Job>& job) override {
-    Pollers::Offer(scheduler, job);
-  }
-};
-
-class UnaryPeer final : public PolledPeer {
+class UnaryPeer final : public Polled<InferenceStream::Peer> {
  public:
   explicit UnaryPeer(UnaryPointer call) : call_(std::move(call)) {}
 
@@ -182,7 +140,7 @@ void RunInference(const UnaryPointer& call) {
   WithRequest<v1::RunInferenceRequest>(call, call->request(), {}, run);
 }
 
-class StreamPeer final : public PolledPeer {
+class StreamPeer final : public Polled<InferenceStream::Peer> {
  public:
   static void Serve(const StreamPointer& call) {
     const auto peer = std::make_shared<StreamPeer>(call);
@@ -217,6 +175,17 @@ class StreamPeer final : public PolledPeer {
 
 }  // namespace
 
+void Perform(const std::shared_ptr<Call>& call, std::optional<Chore> chore, size_t bytes,
+             std::function<void()> work) {
+  if (!chore) return work();
+  const Caller& caller = call->caller();
+  const Status deferred = caller.service.Defer(
+      *chore, caller.principal->account, bytes, [call, work = std::move(work)] {
+        call->ended() ? call->Close(Cancelled("the caller has gone")) : work();
+      });
+  if (!deferred.ok()) call->Close(deferred);
+}
+
 Methods EthosuMethods(grpc::CompletionQueue& queue, Connections& connections) {
   const auto wait = [&queue](const UnaryPointer& call) {
     WithRequest<v1::WaitInferenceRequest>(
@@ -224,7 +193,7 @@ Methods EthosuMethods(grpc::CompletionQueue& queue, Connections& connections) {
         [&queue, call](auto& request, bool) { WaitInference(queue, call, request); });
   };
   return {*v1::Network::descriptor()->file()->service(0),
-          {{"GetCapabilities", Counting(connections, Plain(GetCapabilities))},
+          {{"GetCapabilities", Counting(connections, {.unary = Capabilities})},
            {"GetUsage", Counting(connections, Plain(GetUsage))},
            {"OpenSession", {.stream = OpenSession}},
            {"LoadNetwork", Plain(LoadNetwork, Chore::kLoad)},

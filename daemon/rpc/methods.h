@@ -27,6 +27,11 @@ struct Methods {
 // ethosu.v1.Ethosu.
 Methods EthosuMethods(grpc::CompletionQueue& queue, Connections& connections);
 
+// ethosu.v1.Admin.
+Methods AdminMethods();
+// inference.GRPCInferenceService, which is in daemon/open_inference/.
+Methods OpenInferenceMethods();
+
 // grpc.health.v1.Health. gRPC's own would bring the callback API's threads with it. Thread-safe.
 class Health {
  public:
