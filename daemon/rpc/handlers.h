@@ -34,7 +34,12 @@ class Polled : public Sink {
 template <class Request, class Use>
 void WithRequest(const std::shared_ptr<Call>& call, grpc::ByteBuffer& bytes,
                  std::optional<Chore> chore, Use use) {
-  if (!chore && bytes.Length() > kLargeBytes) chore = Chore::kTransfer;
+  if (!chore && bytes.Length() > kLargeBytes) {
+    const bool hasty =
+        call->caller().principal->account.policy().max_priority > Priority::kNormal &&
+        AsksForHaste(bytes, *Request::descriptor());
+    chore = hasty ? Chore::kHastyTransfer : Chore::kTransfer;
+  }
   // A refusal here would end a stream, which has only this one request waiting anyway.
   const size_t charged = dynamic_cast<StreamCall*>(call.get()) ? 0 : bytes.Length();
   Perform(call, chore, charged, [call, &bytes, on_queue = !chore, use = std::move(use)] {

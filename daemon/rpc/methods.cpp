@@ -2,6 +2,7 @@
 
 #include <grpcpp/alarm.h>
 
+#include "common/interruption.h"
 #include "daemon/api/inference_stream.h"
 #include "daemon/rpc/handlers.h"
 
@@ -181,7 +182,9 @@ void Perform(const std::shared_ptr<Call>& call, std::optional<Chore> chore, size
   const Caller& caller = call->caller();
   const Status deferred = caller.service.Defer(
       *chore, caller.principal->account, bytes, [call, work = std::move(work)] {
-        call->ended() ? call->Close(Cancelled("the caller has gone")) : work();
+        const InterruptionScope while_awaited(call->ended(), Cancelled("the caller has gone"));
+        const Status wanted = CheckInterruption();
+        wanted.ok() ? work() : call->Close(wanted);
       });
   if (!deferred.ok()) call->Close(deferred);
 }
