@@ -62,8 +62,7 @@ Result<std::shared_ptr<Network>> Loader::Load(Account& account, const SharedByte
                 plans_.Read(account, file, std::move(file_charge)));
   NetworkInfo info{.label = Printable(options.label.substr(0, kLongestLabel)),
                    .model_hash = model->hash,
-                   .model_bytes = file.size(),
-                   .served_version = options.served_version};
+                   .model_bytes = file.size()};
   ETHOSU_ASSIGN(const PlanOptions plan_options, Choose(model->hash, options, info.warnings));
   ETHOSU_ASSIGN(parts.plan, plans_.Compile(account, std::move(model), plan_options));
   info.outputs = parts.plan->outputs();

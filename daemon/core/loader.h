@@ -17,7 +17,6 @@ struct LoadOptions {
   std::vector<Shape> input_shapes;
   bool require_npu = false;
   std::string label;
-  std::string served_version;  // See NetworkInfo.
 };
 
 // Makes networks from files, on the backends that the client and the administrator chose.

@@ -36,7 +36,6 @@ struct NetworkInfo {
   std::vector<std::string> warnings;
   bool uses_npu = false;
   Duration load_time{};
-  std::string served_version;
 };
 
 // How a network came to be.
