@@ -93,7 +93,7 @@ struct Principal {
 class Accounts {
  public:
   // `npu` may be null.
-  explicit Accounts(const Config& config, const Npu* npu = nullptr);
+  Accounts(const Config& config, const Npu* npu);
 
   std::shared_ptr<const Principal> Identify(const ListenerConfig& listener,
                                             const Credentials& credentials);

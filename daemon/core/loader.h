@@ -24,9 +24,6 @@ class Loader {
  public:
   // `npu` may be null.
   Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu);
-  Loader(const Config& config, std::vector<BackendSource> sources, const Npu* npu,
-         const MemoryBudget&)
-      : Loader(config, std::move(sources), npu) {}
 
   // Whether the configuration's lists of backends can be met.
   Status CheckConfig();
