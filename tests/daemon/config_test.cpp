@@ -72,7 +72,7 @@ TEST_CASE("a caller's account is its listener's, its user's, its group's, or els
                {name = "box"}, {name = "remote", certificate = "gate"}]
     listener = [{address = "unix:/open"}, {address = "unix:/box", account = "box"}]
   )"));
-  Accounts accounts(config);
+  Accounts accounts(config, nullptr);
   const auto local = [&](int listener, uid_t uid, gid_t gid, std::vector<gid_t> groups = {}) {
     return accounts.Identify(config.listeners[listener], {Process{uid, gid, 1, std::move(groups)}});
   };

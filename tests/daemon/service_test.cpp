@@ -4,6 +4,7 @@
 #include <future>
 
 #include "backends/ref/ref_backend.h"
+#include "common/interruption.h"
 #include "tests/support/catch.h"
 #include "tests/support/model_builder.h"
 
@@ -35,6 +36,7 @@ class WatchedBackend final : public Backend {
   }
   Result<std::unique_ptr<Workload>> Compile(const Subgraph& part,
                                             const CompileOptions& options) const override {
+    ETHOSU_ASSIGN(const Reservation working, options.budget.Reserve(working_bytes, "compiling"));
     ++compiled;
     compiled.notify_all();
     held.wait(true);
@@ -43,6 +45,7 @@ class WatchedBackend final : public Backend {
 
   mutable std::atomic<int> compiled = 0;
   std::atomic<bool> held = false;
+  size_t working_bytes = 0;
 
  private:
   std::unique_ptr<Backend> inner_ = CreateRefBackend();
@@ -134,6 +137,54 @@ TEST_CASE_METHOD(Rig,
   CheckFails(load.get(), Code::kNotFound, "no session");
   CHECK(bob->account.memory()->used() == 0);
   CHECK(bob->account.used(Resource::kNetworks) == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a load counts against its quota while it works, and can be ended") {
+  backend->working_bytes = 10 << 20;
+  backend->held = true;
+  std::atomic<bool> gone = false;
+  auto load = std::async(std::launch::async, [&] {
+    const InterruptionScope scope(gone, Cancelled("it has gone"));
+    return service->LoadNetwork(*bob, {}, AdderFile(2), {}).status();
+  });
+  backend->compiled.wait(0);
+  CHECK(bob->account.memory()->used() > backend->working_bytes);
+  CHECK(service->accounts().memory().used() > backend->working_bytes);
+
+  const bool by_caller = GENERATE(true, false);
+  by_caller ? gone.store(true) : service->Close();
+  backend->held = false;
+  backend->held.notify_all();
+  CheckFails(load.get(), by_caller ? Code::kCancelled : Code::kUnavailable,
+             by_caller ? "it has gone" : "stopping");
+  CHECK(service->accounts().memory().used() == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a hasty transfer overtakes its own account's bulk, and everybody else's") {
+  std::promise<void> overtaken;
+  const std::shared_future<void> done = overtaken.get_future().share();
+  for (uid_t uid = 61000; uid < 61010; ++uid) {
+    Must(service->Defer(Chore::kTransfer, User(uid)->account, 0, [done] { done.wait(); }));
+  }
+  Must(service->Defer(Chore::kHastyTransfer, alice->account, 0, [&] { overtaken.set_value(); }));
+  CHECK(done.wait_for(5min) == std::future_status::ready);
+  service.reset();
+}
+
+TEST_CASE_METHOD(Rig, "a new configuration applies at once to accounts that exist") {
+  const auto box = [&] { return service->accounts().Identify({.account = "box"}, {Process{0}}); };
+  const Held<Network> network = Load(*alice, 1);
+  service->accounts().Reconfigure(
+      {.defaults = {.weight = 2, .networks = 0}, .accounts = {{"box", {.weight = 7}}}});
+  CHECK(alice->account.weight == 2);
+  CheckFails(service->LoadNetwork(*alice, {}, AdderFile(1), {}), Code::kResourceExhausted, "of 0");
+  CHECK(Answer(Start(*alice, network, 1)) == 2);
+  CHECK(box()->account.weight == 7);
+
+  service->accounts().Reconfigure({});
+  CHECK(box()->account.weight == 1);
+  CHECK(box()->account.policy().max_priority == Priority::kNormal);
+  CHECK(User(0)->account.policy().max_priority == Priority::kUrgent);
 }
 
 TEST_CASE_METHOD(Rig, "threads that share networks each get their own answers") {
