@@ -20,12 +20,15 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${health}.cc PROPERTIES COMPILE_OPTIONS -w)
 
-# api/ turns messages into calls of the service, rpc/ carries them over gRPC, and shm/ through
-# shared memory.
-file(GLOB transport_sources CONFIGURE_DEPENDS api/*.cpp rpc/*.cpp shm/*.cpp)
+add_subdirectory(metrics)
+
+# api/ and open_inference/ turn messages into calls of the service, rpc/ carries them over gRPC, and
+# shm/ through shared memory.
+file(GLOB transport_sources CONFIGURE_DEPENDS api/*.cpp open_inference/*.cpp rpc/*.cpp shm/*.cpp)
 ethosu_library(daemon_server
   SOURCES ${transport_sources} ${health}.cc
-  USES ethosu_daemon_core ethosu_proto ethosu_shm gRPC::grpc++_reflection)
+  USES ethosu_daemon_core ethosu_metrics ethosu_proto ethosu_inference_proto ethosu_shm
+       gRPC::grpc++_reflection)
 target_include_directories(ethosu_daemon_server SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 
 add_subdirectory(system)
