@@ -93,6 +93,16 @@ void PrintBoxes(const std::vector<Answer::Box>& boxes, int decimals) {
   PrintTable(rows);
 }
 
+void PrintMask(PictureSize size, const std::vector<Answer::Class>& shares) {
+  PrintLine("  a mask of {}x{}:", size.width, size.height);
+  Table rows;
+  for (const Answer::Class& what : shares) {
+    rows.push_back(Row(what));
+    rows.back().front() = fmt::format("{:5.1f}%", 100 * what.score);
+  }
+  PrintTable(rows);
+}
+
 void PrintOutput(const Answer::Output& output, bool alone) {
   const std::string title =
       fmt::format("  {} {}:", output.tensor->name, TypeText(output.tensor->type, output.shape));
@@ -110,50 +120,81 @@ void PrintOutput(const Answer::Output& output, bool alone) {
 }  // namespace
 
 std::vector<Flag> AnswerOptions::flags() {
-  return {{"-l,--labels,--lbl", &labels_path,
-           "The classes' names, one a line (default: those inside the model)", "FILE"},
-          {.names = "--top",
-           .value = &top,
-           .help = "How many of the best classes to print",
-           .placeholder = "N",
-           .min = 1},
-          {"--threshold", &threshold, "The least score of a box to print", "SCORE"}};
+  return {
+      {"-l,--labels,--lbl", &labels_path,
+       "The classes' names, one a line (default: those inside the model)", "FILE"},
+      {.names = "--top",
+       .value = &top,
+       .help = "How many of the best classes to print",
+       .placeholder = "N",
+       .min = 1},
+      {"--threshold", &threshold, "The least score of a box to print", "SCORE"},
+      {"--draw", &drawing_path,
+       "Draw the boxes, mask or class on the picture, into a .png, .jpg or .bmp file or a folder",
+       "OUT"}};
 }
 
 void Answer::Print() const {
-  if (boxes) return PrintBoxes(*boxes, in_pixels ? 0 : 3);
+  if (boxes) return PrintBoxes(*boxes, picture.width > 0 ? 0 : 3);
+  if (mask) return PrintMask(mask->size, mask_shares);
   for (const Output& output : outputs) PrintOutput(output, outputs.size() == 1);
 }
 
 void Answer::AddTo(Json& object) const {
   object.Set("outputs", Json::Array(outputs, [](auto& output) { return ToJson(output); }));
   if (boxes) object.Set("detections", Json::Array(*boxes, [](auto& box) { return ToJson(box); }));
+  const auto share_json = [](const Class& what) {
+    return Json::Object({{"class", what.index}, {"label", what.label}, {"share", what.score}});
+  };
+  if (mask) object.Set("mask", Json::Array(mask_shares, share_json));
 }
 
 AnswerReader::AnswerReader(const AnswerOptions& options, const std::vector<TensorInfo>& tensors,
-                           std::span<const std::byte> model)
-    : options_(options), tensors_(tensors), names_(tensors.size()) {
+                           std::span<const std::byte> packed_labels)
+    : options_(options),
+      tensors_(tensors),
+      labels_(options.labels_path.empty() ? Labels(packed_labels)
+                                          : Labels::FromFile(options.labels_path)),
+      names_(tensors.size()) {
   const bool given = !options.labels_path.empty();
-  labels_ = given ? Labels::FromFile(options.labels_path) : Labels::FromModel(model);
-  if (!labels_) return;
   for (size_t i = 0; i < tensors.size(); ++i) {
     const size_t classes = CountClasses(tensors[i], tensors[i].shape);
     if (classes == 0) continue;
-    names_[i] = labels_->For(classes);
+    names_[i] = labels_.For(classes);
     if (given && tensors.size() == 1 && names_[i].empty()) {
       Throw(InvalidArgument("{} has {} labels, which do not fit the model's {} classes",
-                            options.labels_path, labels_->size(), classes));
+                            options.labels_path, labels_.size(), classes));
     }
   }
 }
 
 Answer AnswerReader::Read(const std::vector<OutputTensor>& outputs, PictureSize picture) const {
-  Answer answer{.boxes = ReadBoxes(outputs, picture), .in_pixels = picture.width > 0};
+  Answer answer{.boxes = ReadBoxes(outputs, picture), .picture = picture};
   for (size_t i = 0; i < outputs.size(); ++i) {
     answer.outputs.push_back(ReadOutput(i, outputs[i]));
     if (answer.boxes) answer.outputs.back().classes.clear();
   }
+  if (picture.width > 0 && outputs.size() == 1) AddMask(outputs[0], answer);
   return answer;
+}
+
+void AnswerReader::AddMask(const OutputTensor& output, Answer& answer) const {
+  const TensorInfo& tensor = tensors_[0];
+  const std::optional<MaskLayout> layout = FindMaskLayout(tensor, output.shape);
+  if (!layout) return;
+  const ClassNames names = layout->scores > 1 ? labels_.For(layout->scores) : labels_.names();
+  // Without one of these signs it may as well be a picture, or a map of depths.
+  const bool numbered = layout->scores == 0 && size_of(tensor.type) >= sizeof(int32_t);
+  if (!numbered && names.empty() && options_.drawing_path.empty()) return;
+  answer.mask = ReadMask(*layout, RealValues(tensor, output.shape, output.bytes, SIZE_MAX));
+  if (!answer.mask) return;
+
+  const std::vector<size_t>& classes = answer.mask->classes;
+  std::vector<double> shares(std::ranges::max(classes) + 1);
+  for (const size_t index : classes) ++shares[index];
+  for (double& share : shares) share /= static_cast<double>(classes.size());
+  answer.mask_shares = TopClasses(shares, names, shares.size());
+  std::erase_if(answer.mask_shares, [](const Answer::Class& what) { return what.score == 0; });
 }
 
 Answer::Output AnswerReader::ReadOutput(size_t index, const OutputTensor& output) const {
@@ -190,7 +231,7 @@ std::optional<std::vector<Answer::Box>> AnswerReader::ReadBoxes(
     const auto corner = [&](size_t which, int extent) {
       return std::clamp(corners.at(4 * i + which), 0.0, 1.0) * std::max(extent, 1);
     };
-    boxes.push_back({{index, labels_ ? NameOf(labels_->names(), index) : "", scores[i]},
+    boxes.push_back({{index, NameOf(labels_.names(), index), scores[i]},
                      corner(1, picture.width),
                      corner(0, picture.height),
                      corner(3, picture.width),

@@ -1,4 +1,4 @@
-// What an inference's outputs mean to a person: top classes, boxes, or plain values.
+// What an inference's outputs mean to a person: top classes, boxes, a mask, or plain values.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 #include "cli/inputs/labels.h"
 #include "cli/inputs/samples.h"
 #include "cli/json.h"
+#include "cli/mask.h"
 #include "ethosu/tensor.h"
 
 namespace ethosu::cli {
@@ -21,6 +22,7 @@ struct AnswerOptions {
   std::string labels_path;
   int64_t top = 5;
   double threshold = 0.3;
+  std::string drawing_path;
 };
 
 struct Answer {
@@ -49,14 +51,17 @@ struct Answer {
 
   std::vector<Output> outputs;
   std::optional<std::vector<Box>> boxes;  // Set for a detector.
-  bool in_pixels = false;
+  std::optional<Mask> mask;               // Set for a segmentation model.
+  // The mask's classes, the largest first. Each one's score is its share of the picture.
+  std::vector<Class> mask_shares;
+  PictureSize picture;  // Empty if the input was none.
 };
 
 class AnswerReader {
  public:
-  // `model` is the file, which may hold labels. Throws if the given labels are another model's.
+  // Throws if the given labels are another model's.
   AnswerReader(const AnswerOptions& options, const std::vector<TensorInfo>& tensors,
-               std::span<const std::byte> model);
+               std::span<const std::byte> packed_labels);
 
   Answer Read(const std::vector<OutputTensor>& outputs, PictureSize picture) const;
 
@@ -64,10 +69,11 @@ class AnswerReader {
   Answer::Output ReadOutput(size_t index, const OutputTensor& output) const;
   std::optional<std::vector<Answer::Box>> ReadBoxes(const std::vector<OutputTensor>& outputs,
                                                     PictureSize picture) const;
+  void AddMask(const OutputTensor& output, Answer& answer) const;
 
   const AnswerOptions& options_;
   const std::vector<TensorInfo>& tensors_;
-  std::optional<Labels> labels_;
+  const Labels labels_;
   std::vector<ClassNames> names_;  // For each output.
 };
 

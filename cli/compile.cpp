@@ -13,7 +13,7 @@
 #include "common/file.h"
 #include "ethosu/client.h"
 #include "graph/npu/npu_operator.h"
-#include "graph/tflite/reader.h"
+#include "graph/read_model.h"
 #include "sim/open_npu.h"
 
 namespace ethosu::cli {
@@ -103,6 +103,9 @@ class Compile final : public Command {
 
   int Run(const Context& context) override {
     const SharedBytes source = Check(ReadFile(model_, kMaxModelBytes));
+    if (IsTosaFile(source)) {
+      Throw(Unsupported("{} is a TOSA file; give the .tflite file that it came from", model_));
+    }
     if (Check(Operators::In(source)).npu > 0) {
       Throw(InvalidArgument("{} is compiled already; give the model that it came from", model_));
     }

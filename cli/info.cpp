@@ -22,6 +22,7 @@ Json ToJson(const NpuInfo& npu) {
 
 Json ToJson(const CallerInfo::Resources& amounts) {
   return Json::Object({{"memory_bytes", amounts.memory_bytes},
+                       {"device_memory_bytes", amounts.device_memory_bytes},
                        {"networks", amounts.networks},
                        {"buffers", amounts.buffers},
                        {"inferences", amounts.inferences},
@@ -41,9 +42,13 @@ Json ToJson(const CallerInfo& caller) {
 
 Json ToJson(const Device& device, const Capabilities& daemon) {
   const auto backend_json = [](const BackendInfo& backend) {
-    return Json::Object(
-        {{"name", backend.name}, {"available", backend.available}, {"detail", backend.detail}});
+    return Json::Object({{"name", backend.name},
+                         {"available", backend.available},
+
+                         {"detail", backend.detail}});
   };
+  Json problems = Json::Object();
+  for (const auto& [name, problem] : daemon.served_problems) problems.Set(name, problem);
   return Json::Object({{"server", device.server()},
                        {"transport", name_of(device.transport())},
                        {"version", daemon.version},
@@ -52,6 +57,7 @@ Json ToJson(const Device& device, const Capabilities& daemon) {
                        {"backends", Json::Array(daemon.backends, backend_json)},
                        {"default_backends", daemon.default_backends},
                        {"served_models", daemon.served_models},
+                       {"served_problems", std::move(problems)},
                        {"max_model_bytes", daemon.max_model_bytes},
                        {"threads", daemon.threads},
                        {"cpu_workers", daemon.cpu_workers},
@@ -98,7 +104,7 @@ class Info final : public Command {
 
   int Run(const Context& context) override {
     const Device device(context.device);
-    const Capabilities daemon = device.capabilities();
+    const Capabilities daemon = device.capabilities(/*probe_backends=*/true);
     if (context.json) {
       PrintJson(ToJson(device, daemon));
       return 0;
@@ -111,6 +117,7 @@ class Info final : public Command {
               daemon.threads);
     PrintBackends(daemon);
     if (!daemon.served_models.empty()) PrintLine("Served models: {}", Join(daemon.served_models));
+    for (const auto& [name, problem] : daemon.served_problems) PrintLine("  {}: {}", name, problem);
     Print(daemon.caller);
     return 0;
   }

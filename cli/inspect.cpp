@@ -8,8 +8,6 @@
 #include "cli/output.h"
 #include "cli/stream_listing.h"
 #include "cli/values.h"
-#include "client/failure.h"
-#include "graph/tflite/reader.h"
 
 namespace ethosu::cli {
 namespace {
@@ -47,15 +45,12 @@ void ReadPorts(Subject& subject, const std::string& key) {
     for (const TensorId id : model.graphs.front().outputs) subject.outputs.push_back(describe(id));
     return;
   }
-  const auto signature = std::ranges::find(model.signatures, key, &Signature::key);
-  if (signature == model.signatures.end()) {
-    Throw(InvalidArgument("{} has no signature '{}'", subject.path, key));
-  }
+  const Signature& signature = FindSignature(model, key, subject.path);
   const auto describe = [&](const Signature::Port& port) {
-    return Describe(model.graphs[signature->graph].tensors[port.tensor], port.name);
+    return Describe(model.graphs[signature.graph].tensors[port.tensor], port.name);
   };
-  for (const auto& port : signature->inputs) subject.inputs.push_back(describe(port));
-  for (const auto& port : signature->outputs) subject.outputs.push_back(describe(port));
+  for (const auto& port : signature.inputs) subject.inputs.push_back(describe(port));
+  for (const auto& port : signature.outputs) subject.outputs.push_back(describe(port));
 }
 
 std::vector<std::string> SignatureKeys(const Model& model) {
@@ -201,16 +196,14 @@ class Inspect final : public Command {
 
  private:
   Subject Examine(const DeviceOptions& device) {
-    const auto model = ReadTflite(model_.Read(), *MemoryBudget::Create("memory", kMaxTensorBytes));
-    Check(model.status().In(model_.path()));
-    Subject subject{model_.path(), model_.bytes().size(), *model};
+    Subject subject{model_.path(), model_.Read().size(), ParseModel(model_.path(), model_.Read())};
     try {
       subject.network = model_.Load(Device(device)).info();
       subject.inputs = subject.network->inputs;
       subject.outputs = subject.network->outputs;
     } catch (const Error& error) {
       subject.failure = error;
-      ReadPorts(subject, model_.signature());
+      ReadPorts(subject, model_.options().signature);
     }
     return subject;
   }

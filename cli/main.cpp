@@ -5,12 +5,30 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "common/manual/manual.h"
 #include "ethosu/error.h"
 
 namespace ethosu::cli {
 namespace {
 
 constexpr int kUsageStatus = 2;
+
+constexpr char kFooter[] = R"(Examples:
+  ethosu-cli run model.tflite -i picture.jpg -l labels.txt
+  ethosu-cli run detector.tflite -i pictures/ --draw marked/
+  ethosu-cli compare model_vela.tflite --source model.tflite
+
+Environment:
+  ETHOSU_SERVER       Where the daemon listens, unless --server says
+  ETHOSU_CERTIFICATE  For tcp:HOST:PORT, the PEM file of this client's certificate
+  ETHOSU_KEY          That of its key
+  ETHOSU_CA           That of the authority behind the daemon's certificate
+
+Exit status:
+  0 success, 1 a failure or a difference, 2 wrong usage
+
+See also:
+  ethosu-cli COMMAND --help, ethosud(8))";
 
 template <class Value>
 void AddOption(CLI::App& app, const Flag& flag, Value& value) {
@@ -49,6 +67,22 @@ int Execute(Command& command, const Context& context) {
   return 1;
 }
 
+// The parser has set no flag when it fails, so this looks for --json itself.
+int RefuseUsage(const std::string& problem, std::span<char* const> arguments) {
+  const auto given = [&](std::string_view word) {
+    return std::find(arguments.begin(), arguments.end(), word) != arguments.end();
+  };
+  // The only flag of inference_runner's that has no meaning here.
+  const std::string message = given("--index") ? "--index names a model inside the NPU's firmware, "
+                                                 "which ethosud cannot check; give its file with -n"
+                                               : problem + " (see --help)";
+  if (given("--json")) {
+    PrintJson(Json::Object({{"error", ToJson(Error(ErrorCode::kInvalidArgument, message))}}));
+  }
+  Complain(message);
+  return kUsageStatus;
+}
+
 int Main(int argc, char** argv) {
   Context context;
   const std::vector<Flag> common = {
@@ -68,13 +102,17 @@ int Main(int argc, char** argv) {
     AddFlags(subcommand, common);
   }
 
+  // After the commands, which would inherit it.
+  app.footer(kFooter);
+
+  const std::span<char* const> arguments(argv, argc);
+  if (AnswerManualRequest(app, 1, arguments)) return 0;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    Complain(fmt::format("{} (see --help)", error.what()));
-    return kUsageStatus;
+    return RefuseUsage(error.what(), arguments);
   }
   for (const CommandEntry& entry : commands) {
     if (app.got_subcommand(entry.name)) return Execute(*entry.command, context);

@@ -8,7 +8,8 @@
 #include "cli/output.h"
 #include "client/failure.h"
 #include "common/file.h"
-#include "graph/tflite/reader.h"
+#include "graph/read_model.h"
+#include "graph/tflite/packed_labels.h"
 
 namespace ethosu::cli {
 namespace {
@@ -36,7 +37,7 @@ std::vector<Flag> ModelFlags::With(const std::vector<Flag>& others) {
   std::vector<Flag> flags = {
       {.names = "model,-n,--network",
        .value = &path_,
-       .help = "A .tflite file, or the name of a model that the daemon serves",
+       .help = "A .tflite or .tosa file, or the name of a model that the daemon serves",
        .placeholder = "MODEL",
        .required = true},
       {.names = "--backends",
@@ -61,20 +62,41 @@ bool ModelFlags::IsServed(const Device& device) const {
          std::ranges::count(device.capabilities().served_models, path_) > 0;
 }
 
-Network ModelFlags::Load(const Device& device) {
+LoadOptions ModelFlags::options() const {
   LoadOptions options = options_;
   options.label = path_.substr(path_.rfind('/') + 1);
   for (const std::string& shape : shapes_) options.input_shapes.push_back(ParseShape(shape));
+  return options;
+}
+
+Network ModelFlags::Load(const Device& device) {
+  const LoadOptions wanted = options();
   const bool served = IsServed(device);
   if (!served) Read();
-  try {
-    Network network =
-        served ? Network::served(device, path_, options) : Network(device, bytes_.span(), options);
-    for (const std::string& warning : network.info().warnings) Complain("warning: " + warning);
-    return network;
-  } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("{}: {}", path_, error.what()));
-  }
+  Network network = About(path_, [&] {
+    return served ? Network::served(device, path_, wanted) : Network(device, bytes_.span(), wanted);
+  });
+  for (const std::string& warning : network.info().warnings) Complain("warning: " + warning);
+  return network;
+}
+
+std::span<const std::byte> ModelFlags::Labels(const Network& network) const {
+  if (bytes_.empty()) return std::as_bytes(std::span(network.info().labels));
+  return PackedLabels(bytes_.span());
+}
+
+std::shared_ptr<const Model> ParseModel(const std::string& path, const SharedBytes& file) {
+  const auto model = ReadModel(file, *MemoryBudget::Create("memory", kMaxTensorBytes));
+  Check(model.status().In(path));
+  return *model;
+}
+
+const Signature& FindSignature(const Model& model, const std::string& key,
+                               const std::string& path) {
+  const auto found = std::ranges::find(model.signatures, key, &Signature::key);
+  if (found == model.signatures.end())
+    Throw(InvalidArgument("{} has no signature '{}'", path, key));
+  return *found;
 }
 
 Json PlacementJson(const NetworkInfo& network) {

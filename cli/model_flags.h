@@ -8,6 +8,7 @@
 #include "cli/json.h"
 #include "common/shared_bytes.h"
 #include "ethosu/network.h"
+#include "graph/model.h"
 
 namespace ethosu::cli {
 
@@ -17,15 +18,15 @@ class ModelFlags {
   std::vector<Flag> With(const std::vector<Flag>& others);
 
   const std::string& path() const { return path_; }
-  const std::string& signature() const { return options_.signature; }
+  LoadOptions options() const;
 
   // Reads the file once, so that it may be a pipe.
   const SharedBytes& Read();
   // Loads the file, or if there is none, the model that the daemon serves under that name. Prints
   // the daemon's warnings.
   Network Load(const Device& device);
-  // The file's bytes, once they have been read.
-  const SharedBytes& bytes() const { return bytes_; }
+  // The label file that is packed into the model that Load gave. Empty if there is none.
+  std::span<const std::byte> Labels(const Network& network) const;
 
  private:
   bool IsServed(const Device& device) const;
@@ -35,6 +36,10 @@ class ModelFlags {
   LoadOptions options_;
   SharedBytes bytes_;
 };
+
+// Reads a model in this program. Failures name `path`.
+std::shared_ptr<const Model> ParseModel(const std::string& path, const SharedBytes& file);
+const Signature& FindSignature(const Model& model, const std::string& key, const std::string& path);
 
 // How many operators each backend took.
 Json PlacementJson(const NetworkInfo& network);

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,8 +24,13 @@ void PrintLine(fmt::format_string<Args...> format, Args&&... arguments) {
 }
 
 using Table = std::vector<std::vector<std::string>>;
-// Indented, with the columns lined up.
+// Lines with the columns lined up. `alignment` has '<' or '>' for each of the first columns.
+std::vector<std::string> FormatTable(const Table& rows, std::string_view alignment = "");
+// Indented.
 void PrintTable(const Table& rows);
+
+// A line on standard error, which is a terminal. It stays until anything else is printed.
+void ShowStatus(std::string_view line);
 
 // Throws if the output could not be written.
 void Flush();
@@ -35,6 +41,18 @@ void Complain(std::string_view message);
 void ReportFailure(const Error& error, bool json);
 Json ToJson(const Error& error);
 
+// Calls `action`, and names `subject` in what it throws.
+template <class Action>
+auto About(std::string_view subject, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(error.code(), fmt::format("{}: {}", subject, error.what()));
+  }
+}
+
+// As "0:03:07" or "12 day(s) 0:03:07".
+std::string FormatDuration(std::chrono::seconds time);
 // As "13.0 KiB".
 std::string FormatBytes(uint64_t bytes);
 std::string Join(const std::vector<std::string>& words, std::string_view separator = ", ");

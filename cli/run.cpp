@@ -1,15 +1,16 @@
 // ethosu-cli run: one inference for each input, in order, on one network.
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <optional>
 
 #include "cli/answer.h"
 #include "cli/command.h"
+#include "cli/drawing.h"
 #include "cli/inputs/samples.h"
 #include "cli/model_flags.h"
 #include "cli/output.h"
+#include "cli/progress_bar.h"
 #include "client/failure.h"
 #include "common/file.h"
 #include "common/tensor_type.h"
@@ -31,6 +32,7 @@ struct RunFlags {
   PriorityFlag priority;
   Flag::Words inputs;
   std::string output_stem;
+  std::string node;
   int64_t timeout_ns = std::chrono::nanoseconds(60s).count();
   Flag::Pairs pmu;
   bool cycles = false;
@@ -49,12 +51,12 @@ InferenceOptions ToOptions(const RunFlags& flags) {
   return options;
 }
 
-// Shown only where the results go elsewhere, since on a terminal they show the progress themselves.
-void ShowProgress(size_t done, size_t total) {
-  if (total < 2 || ::isatty(STDERR_FILENO) == 0 || ::isatty(STDOUT_FILENO) != 0) return;
-  constexpr size_t kWidth = 30;
-  fmt::print(stderr, "[{:{}}] {}/{}{}", std::string(kWidth * done / total, '#'), kWidth, done,
-             total, done < total ? '\r' : '\n');
+void CheckNode(const std::string& wanted, const Device& device) {
+  if (wanted.empty()) return;
+  const std::string node = device.capabilities().npu.node;
+  if (node == wanted) return;
+  Throw(FailedPrecondition("the daemon at {} has {}, not {}; --server chooses another daemon",
+                           device.server(), node.empty() ? "no NPU" : node, wanted));
 }
 
 class Runner {
@@ -63,14 +65,16 @@ class Runner {
       : flags_(flags),
         options_(ToOptions(flags)),
         network_(std::move(network)),
-        reader_(flags.answers, network_.outputs(), flags.model.bytes().span()),
+        reader_(flags.answers, network_.outputs(), flags.model.Labels(network_)),
         json_(json) {}
 
   // A file that cannot be used does not stop the others, unless later results would depend on it.
   bool RunFiles(const std::vector<std::string>& paths) {
+    if (!flags_.answers.drawing_path.empty()) drawings_.emplace(flags_.answers.drawing_path, paths);
+    const ProgressBar progress(paths.size());
     bool all_ran = true;
     for (size_t i = 0; i < paths.size(); ++i) {
-      ShowProgress(i, paths.size());
+      progress.Show(i);
       const size_t first = next_number_;
       try {
         RunFile(paths[i]);
@@ -82,24 +86,24 @@ class Runner {
         next_number_ = std::max(next_number_, first + 1);
       }
     }
-    ShowProgress(paths.size(), paths.size());
     return all_ran;
   }
 
  private:
   void RunFile(const std::string& path) {
     const SharedBytes file = Check(ReadFile(path, kMaxTensorBytes));
-    try {
+    About(path, [&] {
       if (flags_.reset) network_.reset();
       const Samples samples = ReadSamples(path, {file.span(), network_.inputs(), flags_.samples});
       const size_t first = std::exchange(next_number_, next_number_ + samples.count);
-      for (size_t i = 0; i < samples.count; ++i) RunSample(path, samples.make(i), first + i);
-    } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("{}: {}", path, error.what()));
-    }
+      for (size_t i = 0; i < samples.count; ++i) {
+        const Answer answer = RunSample(path, samples.make(i), first + i);
+        if (drawings_) drawings_->Write(path, file.span(), answer);
+      }
+    });
   }
 
-  void RunSample(const std::string& path, const Sample& sample, size_t number) {
+  Answer RunSample(const std::string& path, const Sample& sample, size_t number) {
     const Inference inference(network_, {sample.inputs.begin(), sample.inputs.end()}, options_);
     if (options_.deadline && !inference.wait(*options_.deadline + kGrace)) {
       Throw(Unavailable("the daemon has stopped answering"));
@@ -114,13 +118,14 @@ class Runner {
     if (!flags_.output_stem.empty()) {
       Check(WriteFile(fmt::format("{}.{}", flags_.output_stem, number), all));
     }
-    const Answer answer = reader_.Read(outputs, sample.picture);
+    Answer answer = reader_.Read(outputs, sample.picture);
     if (json_) {
       PrintJson(ToJson(path + sample.part, number, answer, report, all));
     } else {
       Print(path + sample.part, answer, report, all);
     }
     Flush();
+    return answer;
   }
 
   static std::string Hex(const Bytes& bytes, std::string_view separator) {
@@ -159,6 +164,7 @@ class Runner {
   const Network network_;
   const AnswerReader reader_;
   const bool json_;
+  std::optional<Drawings> drawings_;
   size_t next_number_ = 0;
 };
 
@@ -182,6 +188,7 @@ class RunCommand final : public Command {
         {"-p,--hex", &flags_.hex, "Print the outputs' bytes"},
         {"-P,--pmu", &flags_.pmu, "Count an event of the NPU's PMU; may be repeated", "SLOT EVENT"},
         {"-C,--cycles", &flags_.cycles, "Count the NPU's cycles"},
+        {"-d,--dev", &flags_.node, "Fail unless this is the daemon's NPU, as /dev/ethosu0", "PATH"},
         {"--reset", &flags_.reset, "Reset the model's state before each file"},
         flags_.priority.flag()};
     for (const std::vector<Flag>& more : {flags_.answers.flags(), flags_.samples.flags()}) {
@@ -192,7 +199,9 @@ class RunCommand final : public Command {
 
   int Run(const Context& context) override {
     const std::vector<std::string> paths = ExpandFolders(flags_.inputs);
-    Runner runner(flags_, flags_.model.Load(Device(context.device)), context.json);
+    const Device device(context.device);
+    CheckNode(flags_.node, device);
+    Runner runner(flags_, flags_.model.Load(device), context.json);
     return runner.RunFiles(paths) ? 0 : 1;
   }
 

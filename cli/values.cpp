@@ -118,4 +118,18 @@ Bytes Encode(const TensorInfo& tensor, std::vector<double> values) {
   return Store(tensor.type, values);
 }
 
+Bytes RandomValues(const TensorInfo& tensor, std::mt19937& random) {
+  Bytes bytes(tensor.byte_size);
+  if (tensor.type == DataType::kFloat32 || tensor.type == DataType::kFloat64) {
+    std::vector<double> values(bytes.size() / size_of(tensor.type));
+    for (double& value : values) value = std::uniform_real_distribution(-1.0, 1.0)(random);
+    return Store(tensor.type, values);
+  }
+  if (size_of(tensor.type) <= 2 && !IsFloat(tensor.type)) {
+    const unsigned mask = tensor.type == DataType::kBool ? 1 : 0xff;
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random() & mask);
+  }
+  return bytes;
+}
+
 }  // namespace ethosu::cli

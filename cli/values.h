@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <random>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,5 +29,8 @@ std::vector<double> RealValues(const TensorInfo& tensor, const std::vector<int>&
                                std::span<const std::byte> bytes, size_t count);
 // Quantises `values`, if the tensor is quantised, and stores them.
 Bytes Encode(const TensorInfo& tensor, std::vector<double> values);
+
+// Bytes for an input. Wide integers are often indices or sizes, so they stay 0.
+Bytes RandomValues(const TensorInfo& tensor, std::mt19937& random);
 
 }  // namespace ethosu::cli

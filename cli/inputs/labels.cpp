@@ -6,7 +6,6 @@
 #include <charconv>
 #include <string_view>
 
-#include "cli/inputs/archive.h"
 #include "client/failure.h"
 #include "common/file.h"
 
@@ -14,7 +13,6 @@ namespace ethosu::cli {
 namespace {
 
 constexpr size_t kMaxLabelBytes = size_t{16} << 20;
-constexpr size_t kNone = std::string_view::npos;
 
 // UTF-8, from that or from UTF-16 with its mark.
 std::string Decode(std::span<const std::byte> file) {
@@ -94,15 +92,6 @@ Labels Labels::FromFile(const std::string& path) {
   Labels labels(Check(ReadFile(path, kMaxLabelBytes)).span());
   if (labels.size() == 0) Throw(InvalidArgument("{} has no labels", path));
   return labels;
-}
-
-std::optional<Labels> Labels::FromModel(std::span<const std::byte> model) {
-  const auto entries = ReadArchive(model, ".txt", kMaxLabelBytes);
-  if (!entries.ok()) return std::nullopt;
-  for (const ArchiveEntry& entry : *entries) {
-    if (entry.name.find("label") != kNone) return Labels(entry.bytes);
-  }
-  return std::nullopt;
 }
 
 ClassNames Labels::For(size_t classes) const {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,9 +14,8 @@ using ClassNames = std::map<size_t, std::string>;
 // A list of labels: one a line, with or without the class's number before it.
 class Labels {
  public:
+  explicit Labels(std::span<const std::byte> file);
   static Labels FromFile(const std::string& path);
-  // Those packed into a model with its metadata, if it has any.
-  static std::optional<Labels> FromModel(std::span<const std::byte> model);
 
   size_t size() const { return names_.size(); }
   // Each under its number, or else its place in the list.
@@ -27,8 +25,6 @@ class Labels {
   ClassNames For(size_t classes) const;
 
  private:
-  explicit Labels(std::span<const std::byte> file);
-
   std::vector<std::string> lines_;
   ClassNames names_;
   bool numbered_ = false;

@@ -75,7 +75,8 @@ Picture DecodePicture(std::span<const std::byte> file, PictureSize size) {
   const Pixbuf fitted =
       Own(gdk_pixbuf_scale_simple(upright.get(), size.width, size.height, GDK_INTERP_BILINEAR));
 
-  Picture picture{{gdk_pixbuf_get_width(upright.get()), gdk_pixbuf_get_height(upright.get())}};
+  Picture picture{size,
+                  {gdk_pixbuf_get_width(upright.get()), gdk_pixbuf_get_height(upright.get())}};
   const int channels = gdk_pixbuf_get_n_channels(fitted.get());
   const size_t stride = gdk_pixbuf_get_rowstride(fitted.get());
   for (int y = 0; y < size.height; ++y) {

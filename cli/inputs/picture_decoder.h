@@ -10,8 +10,9 @@
 namespace ethosu::cli {
 
 struct Picture {
-  PictureSize original;      // Once upright.
-  std::vector<uint8_t> rgb;  // Row by row, at the size that was asked for.
+  PictureSize size;
+  PictureSize original;      // Once upright, and before it was stretched.
+  std::vector<uint8_t> rgb;  // Row by row.
 };
 
 // Turns a JPEG, PNG or BMP picture upright, lays it on white if it is transparent, and stretches it
