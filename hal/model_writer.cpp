@@ -13,13 +13,14 @@ namespace {
 template <class Table>
 using Tables = std::vector<flatbuffers::Offset<Table>>;
 
+constexpr int32_t kNotInArena = -1;
+
 // Every tensor is a row of bytes.
 class ModelWriter {
  public:
   ModelWriter() { AddBuffer({}); }  // Buffer 0 stands for none.
 
   void AddConstant(std::span<const std::byte> bytes) {
-    constexpr int32_t kNotInArena = -1;
     AddTensor(bytes.size(), AddBuffer(bytes), kNotInArena);
   }
 
@@ -27,7 +28,8 @@ class ModelWriter {
     std::vector<int> indices;
     for (const npu::Placement& range : ranges) {
       indices.push_back(tensors_.size());
-      AddTensor(range.bytes, 0, range.offset);
+      const bool in_arena = range.region == npu::kScratchRegion;
+      AddTensor(range.bytes, 0, in_arena ? static_cast<int32_t>(range.offset) : kNotInArena);
     }
     return indices;
   }
@@ -101,12 +103,11 @@ std::vector<std::byte> WritePayload(const Program& program) {
   return payload;
 }
 
-SharedBytes WriteModel(const Program& program, std::span<const npu::Placement> inputs,
-                       std::span<const npu::Placement> outputs) {
+SharedBytes WriteModel(std::span<const std::byte> payload, const npu::Job& job) {
   // TFLite Micro would plan memory for an empty constant, and give an empty tensor no address.
   static constexpr std::array<std::byte, kAlignment> kFiller{};
   const auto size_of = [&](int region) {
-    return RoundUp(std::max(program.region_bytes[region], kAlignment), kAlignment);
+    return RoundUp(std::max(job.region_bytes[region], kAlignment), kAlignment);
   };
   // Firmware that has no fast memory leaves fast scratch where we put it.
   const size_t scratch = size_of(npu::kScratchRegion);
@@ -115,11 +116,19 @@ SharedBytes WriteModel(const Program& program, std::span<const npu::Placement> i
        {.offset = scratch, .bytes = size_of(npu::kFastScratchRegion)}}};
 
   ModelWriter writer;
-  writer.AddConstant(WritePayload(program));
-  writer.AddConstant(program.constants.empty() ? kFiller : program.constants.span());
+  writer.AddConstant(payload);
+  writer.AddConstant(job.constants.empty() ? kFiller : job.constants.span());
   writer.AddToArena(scratches);
-  const std::vector<int> input_tensors = writer.AddToArena(inputs);
-  return writer.Finish(input_tensors, writer.AddToArena(outputs));
+  const std::vector<int> input_tensors = writer.AddToArena(job.inputs);
+  return writer.Finish(input_tensors, writer.AddToArena(job.outputs));
+}
+
+SharedBytes WriteModel(const Program& program, std::span<const npu::Placement> inputs,
+                       std::span<const npu::Placement> outputs) {
+  return WriteModel(WritePayload(program), {.constants = program.constants,
+                                            .region_bytes = program.region_bytes,
+                                            .inputs = {inputs.begin(), inputs.end()},
+                                            .outputs = {outputs.begin(), outputs.end()}});
 }
 
 }  // namespace ethosu::hal

@@ -14,8 +14,11 @@ inline constexpr size_t kPayloadHeaderBytes = 32;
 // In the COP1 format, which all firmware reads.
 std::vector<std::byte> WritePayload(const Program& program);
 
-// A .tflite with one `ethos-u` operator, whose inputs and outputs are these ranges of its scratch
-// memory. It lists the operator's tensors as Vela does, and places all of them in the arena.
+// A .tflite with one `ethos-u` operator, which has the job's constants, inputs and outputs. It
+// lists the operator's tensors as Vela does, and places those in scratch memory in the arena.
+SharedBytes WriteModel(std::span<const std::byte> payload, const npu::Job& job);
+
+// The same for a program, with these ranges of its scratch memory as inputs and outputs.
 SharedBytes WriteModel(const Program& program, std::span<const npu::Placement> inputs,
                        std::span<const npu::Placement> outputs);
 
