@@ -4,17 +4,11 @@
 #include <cerrno>
 #include <map>
 
-#include "graph/npu/little_endian.h"
 #include "graph/npu/npu_operator.h"
 #include "graph/tflite/reader.h"
 
 namespace ethosu::sim {
 namespace {
-
-using hal::Interface;
-using Bytes = std::span<std::byte>;
-
-constexpr FailureMaker Overrun{Code::kDataLoss};
 
 bool Aligned(const std::byte* address) { return reinterpret_cast<uintptr_t>(address) % 16 == 0; }
 
@@ -38,32 +32,11 @@ Result<Work> RunPayload(Silicon& silicon, const Options& options, Bytes bytes, R
   return silicon.Run(payload.stream().span(), regions);
 }
 
-// NXP's earlier firmware has a table of sizes as its second buffer, and writes addresses after it.
-Result<size_t> UseRegionTable(Bytes table) {
-  if (table.size() < 8) return Overrun("the firmware read past the layout buffer");
-  const uint64_t regions = npu::ReadUnsigned(table, 0, 4) + npu::ReadUnsigned(table, 4, 4) + 3;
-  if (table.size() < 8 + 12 * regions) return Overrun("the firmware wrote past the layout buffer");
-  std::ranges::fill(table.subspan(8 + 4 * regions, 8 * regions), std::byte{0xAD});
-  return npu::ReadUnsigned(table, 8 + 4 * npu::kFastScratchRegion, 4);
-}
-
 Result<Work> RunOperator(Silicon& silicon, const Options& options,
                          const InferenceMessage& message) {
-  const size_t before_constants = options.kernel == Interface::kNxp ? 2 : 1;
-  const std::vector<Bytes>& inputs = message.inputs;
-  if (inputs.size() < before_constants) return Overrun("the firmware used a buffer that it lacks");
-  size_t fast_scratch_bytes = 0;
-  if (options.kernel == Interface::kNxp) {
-    ETHOSU_ASSIGN(fast_scratch_bytes, UseRegionTable(inputs[1]));
-  }
-  const auto from = [](Bytes bytes, size_t offset) {
-    return bytes.subspan(std::min(offset, bytes.size()));
-  };
-  const Bytes arena = from(inputs[0], message.arena_offset);
-  const bool has_constants = inputs.size() == before_constants + 1;
-  const Regions regions = {has_constants ? from(inputs.back(), message.constants_offset) : arena,
-                           arena};
-  return RunPayload(silicon, options, message.network, regions, fast_scratch_bytes);
+  ETHOSU_ASSIGN(const OperatorMemory memory, FindOperatorMemory(options.kernel, message));
+  const Regions regions = {memory.constants.value_or(memory.arena), memory.arena};
+  return RunPayload(silicon, options, message.network, regions, memory.fast_scratch_bytes);
 }
 
 // A one-operator model, with its tensors where TFLite Micro would have them.
@@ -123,29 +96,23 @@ class Interpreter {
 // Without buffers, NXP's firmware leaves inputs and outputs in the arena.
 Result<Work> RunModel(Silicon& silicon, const Options& options, InferenceMessage& message,
                       Bytes own_arena) {
-  const bool nxp = IsNxp(options.kernel);
-  if (nxp && message.inputs.empty()) return Overrun("the firmware used an arena that it lacks");
-  const std::span<const Bytes> inputs = std::span(message.inputs).subspan(nxp ? 1 : 0);
-  ETHOSU_ASSIGN(const Interpreter model,
-                Interpreter::Create(message.network, nxp ? message.inputs[0] : own_arena));
-  if (!nxp || !inputs.empty()) {
-    const auto size = [](Bytes bytes) { return bytes.size(); };
-    if (!std::ranges::equal(inputs, model.inputs, {}, size, size))
-      return Aborted("the inputs differ");
-    for (size_t i = 0; i < inputs.size(); ++i)
-      std::ranges::copy(inputs[i], model.inputs[i].begin());
-  }
+  ETHOSU_ASSIGN(const Bytes arena, IsNxp(options.kernel) ? FindModelArena(message) : own_arena);
+  ETHOSU_ASSIGN(const Interpreter model, Interpreter::Create(message.network, arena));
+  std::vector<size_t> sizes(model.inputs.size());
+  std::ranges::transform(model.inputs, sizes.begin(), [](Bytes input) { return input.size(); });
+  ETHOSU_ASSIGN(const auto inputs, FindInputBuffers(options.kernel, message, sizes));
+  for (size_t i = 0; i < inputs.size(); ++i) std::ranges::copy(inputs[i], model.inputs[i].begin());
   ETHOSU_ASSIGN(const Work work, model.Invoke(silicon, options));
-  if (message.outputs.empty()) return work;
-  if (message.outputs.size() != model.outputs.size()) return Aborted("the outputs differ");
-  for (size_t i = 0; i < model.outputs.size(); ++i) {
-    if (model.outputs[i].size() > message.outputs[i].size())
-      return Aborted("an output has no room");
-    std::ranges::copy(model.outputs[i], message.outputs[i].begin());
-    // NXP's reports all the room as written.
-    if (!nxp) message.outputs[i] = message.outputs[i].first(model.outputs[i].size());
-  }
+  const std::vector<std::span<const std::byte>> outputs(model.outputs.begin(), model.outputs.end());
+  ETHOSU_TRY(AppendOutputs(options.kernel, outputs, message));
   return work;
+}
+
+hal::Counts CountsOf(const Work& work, const hal::CounterChoice& counters) {
+  hal::Counts counts = {.cycles = counters.cycles ? work.cycles : 0};
+  std::ranges::transform(counters.events, counts.events.begin(),
+                         [&](uint32_t event) { return work.Count(event); });
+  return counts;
 }
 
 class SimulatedFirmware final : public Firmware {
@@ -168,6 +135,10 @@ class SimulatedFirmware final : public Firmware {
     return kernel_.Wait(2, answers) ? 0 : -ETIME;
   }
 
+  Result<ModelDescription> Describe(Bytes network, NetworkMemo& /*memo*/) override {
+    return DescribeModel(network);
+  }
+
   void Run(std::shared_ptr<InferenceMessage> message) override {
     auto job = std::make_shared<QueuedJob>();
     job->run = [&options = kernel_.options, message, arena = arena_.bytes()](Silicon& silicon) {
@@ -176,7 +147,7 @@ class SimulatedFirmware final : public Firmware {
     };
     job->end = [this, message](Outcome outcome, const Work& work) {
       pending_.erase(message.get());
-      message->reply(outcome, work, *message);
+      message->reply(outcome, CountsOf(work, message->counters), *message);
     };
     pending_[message.get()] = job.get();
     queue_.Push(std::move(job));

@@ -1,46 +1,17 @@
 // Arm's and NXP's drivers. A request that they do not know, or cannot read, returns 0.
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
 #include "graph/npu/little_endian.h"
 #include "sim/drivers.h"
+#include "sim/firmware_requests.h"
 
 namespace ethosu::sim {
 namespace {
 
 using hal::Interface;
-
-constexpr uint32_t kPing = 0x00000100;
-constexpr uint32_t kVersion = 0x00000101;
-constexpr uint32_t kCapabilities = 0x80340102;
-constexpr uint32_t kBufferCreate = 0x80040110;
-constexpr uint32_t kBufferSet = 0x80080111;
-constexpr uint32_t kBufferGet = 0x40080112;
-constexpr uint32_t kNetworkCreate = 0x80080120;
-constexpr uint32_t kCancel = 0x80040132;
-constexpr uint32_t kInvoke = 0x80300133;
-
-// What differs between the interfaces: requests, and offsets in their structures.
-struct Dialect {
-  uint32_t network_info, inference_create, inference_status;
-  size_t real_buffer_limit;
-  size_t counter_slots;
-  size_t mode, counters;  // In INFERENCE_CREATE.
-  size_t counts, cycles;  // In INFERENCE_STATUS.
-};
-constexpr std::array<Dialect, 3> kDialects = {{
-    {0x80A80121, 0x80AC0130, 0x80500131, 16, 8, 0, 136, 40, 72},
-    {0x862C0121, 0x80A00130, 0x80300131, 4, 4, 136, 140, 24, 40},
-    {0x862C0121, 0x81B00130, 0x80300131, 4, 4, 408, 412, 24, 40},
-}};
-constexpr size_t kInputList = 0;
-constexpr size_t kOutputList = 68;
-constexpr size_t kMemoryLayout = 136;
-constexpr size_t kInputRanges = kMemoryLayout + 8;
-constexpr size_t kOutputRanges = kMemoryLayout + 140;
-constexpr uint32_t kListLength = 16;
-
-enum JobStatus : uint32_t { kOk, kError, kRunning, kRejected, kAborted, kAborting };
+using namespace requests;
 
 struct Driver {
   Kernel& kernel;
@@ -48,7 +19,9 @@ struct Driver {
 
   Interface interface() const { return kernel.options.kernel; }
   bool invokes() const { return interface() == Interface::kNxpInvoke; }
+  bool repaired() const { return kernel.options.repaired; }
   const Dialect& dialect() const { return kDialects[static_cast<int>(interface())]; }
+  size_t buffer_limit() const { return repaired() ? kListLength : dialect().real_buffer_limit; }
 
   int CheckChannel() const {
     return firmware.reachable() ? 0 : kernel.Harm("a message was sent through a null channel");
@@ -59,7 +32,7 @@ class BufferFile final : public File {
  public:
   explicit BufferFile(std::shared_ptr<DeviceMemory> memory) : memory_(std::move(memory)) {}
 
-  int backing_fd() const override { return memory_->fd(); }
+  int backing_fd() override { return memory_->fd(); }
   std::shared_ptr<DeviceMemory> MemoryAt(uint64_t offset) override {
     return offset == 0 ? memory_ : nullptr;
   }
@@ -109,10 +82,14 @@ bool FindBuffers(Process& caller, const Structure& created, size_t list, Buffers
   return true;
 }
 
+struct Network : NetworkMemo {
+  std::shared_ptr<BufferFile> buffer;  // Null for one that is built into the firmware.
+};
+
 class InferenceFile final : public File, public std::enable_shared_from_this<InferenceFile> {
  public:
-  InferenceFile(Driver driver, Structure created, std::shared_ptr<BufferFile> network,
-                Buffers inputs, Buffers outputs)
+  InferenceFile(Driver driver, Structure created, std::shared_ptr<Network> network, Buffers inputs,
+                Buffers outputs)
       : driver_(driver),
         created_(std::move(created)),
         network_(std::move(network)),
@@ -124,7 +101,10 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     if (request == kCancel) return Cancel(address, caller);
     if (request != kInvoke || !driver_.invokes()) return 0;
     Structure ignored = Structure::Of(request);
-    return ignored.ReadFrom(caller, address) ? Send() : 48;  // The bytes that it could not copy.
+    if (!ignored.ReadFrom(caller, address)) return 48;  // The bytes that it could not copy.
+    const int error = PrepareToSend();
+    if (error == 0) Send();
+    return error;
   }
 
   void OnReadable() override {
@@ -132,38 +112,48 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     for (const auto& output : outputs_) output->memory().Invalidate(0, output->memory().size());
   }
 
-  int Send() {
-    if (const int error = CheckSendable()) return error;
+  int PrepareToSend() const {
+    Kernel& kernel = driver_.kernel;
+    if (std::max(inputs_.size(), outputs_.size()) > driver_.buffer_limit()) {
+      return kernel.Harm("more than four buffers overran the driver's stack");
+    }
+    if (!network_->buffer) return kernel.Harm("the firmware took a network's index for an address");
+    if (driver_.invokes() && inputs_.empty()) return kernel.Harm("INVOKE used a null arena");
+    if (pending_) return kernel.Harm("INVOKE during a run gave two jobs one record");
+    if (const int error = driver_.CheckChannel()) return error;
+    return driver_.invokes() ? MaintainCache(kInputRanges, &DeviceMemory::WriteBack) : 0;
+  }
+
+  void Send() {
     auto message = std::make_shared<InferenceMessage>();
-    message->network = network_->window();
+    message->network = network_->buffer->window();
+    message->memo = network_;
+    message->counters = Counters();
     for (const auto& input : inputs_) message->inputs.push_back(input->window());
     for (const auto& output : outputs_) message->outputs.push_back(output->room());
     message->operator_mode =
         IsNxp(driver_.interface()) && created_.U32(driver_.dialect().mode) == 1;
     if (driver_.invokes()) {
-      if (const int error = MaintainCache(kInputRanges, &DeviceMemory::WriteBack)) return error;
       message->constants_offset = created_.U32(kMemoryLayout);
       message->arena_offset = created_.U32(kMemoryLayout + 4);
     }
     // Closing the descriptor does not cancel: the job keeps its buffers until it is answered.
-    message->reply = [self = shared_from_this()](auto... reply) { self->OnReply(reply...); };
+    message->reply = [self = shared_from_this()](const auto&... reply) { self->OnReply(reply...); };
     status_ = kRunning;
     pending_ = message.get();
     SetReadable(false);
     driver_.firmware.Run(std::move(message));
-    return 0;
   }
 
  private:
-  int CheckSendable() const {
-    Kernel& kernel = driver_.kernel;
-    if (std::max(inputs_.size(), outputs_.size()) > driver_.dialect().real_buffer_limit) {
-      return kernel.Harm("more than four buffers overran the driver's stack");
+  // Only 8 bits of an event reach the firmware.
+  hal::CounterChoice Counters() const {
+    const Dialect& dialect = driver_.dialect();
+    hal::CounterChoice choice = {created_.U32(dialect.counters + 4 * dialect.counter_slots) != 0};
+    for (size_t slot = 0; slot < dialect.counter_slots; ++slot) {
+      choice.events.push_back(created_.U32(dialect.counters + 4 * slot) & UINT8_MAX);
     }
-    if (!network_) return kernel.Harm("the firmware took a network's index for an address");
-    if (driver_.invokes() && inputs_.empty()) return kernel.Harm("INVOKE used a null arena");
-    if (pending_) return kernel.Harm("INVOKE during a run gave two jobs one record");
-    return driver_.CheckChannel();
+    return choice;
   }
 
   int MaintainCache(size_t ranges, void (DeviceMemory::*maintain)(size_t, size_t) const) const {
@@ -178,13 +168,13 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     return 0;
   }
 
-  void OnReply(Outcome outcome, const Work& work, const InferenceMessage& message) {
+  void OnReply(Outcome outcome, const hal::Counts& counts, const InferenceMessage& message) {
     constexpr std::array kByOutcome = {kOk, kError, kRejected, kAborted};
     status_ = kByOutcome[static_cast<int>(outcome)];
     for (size_t i = 0; outcome == Outcome::kOk && i < outputs_.size(); ++i) {
       if (!outputs_[i]->Append(message.outputs[i].size())) status_ = kError;
     }
-    if (status_ == kOk) work_ = work;
+    if (status_ == kOk) counts_ = counts;
     pending_ = nullptr;
     SetReadable(true);
   }
@@ -193,14 +183,13 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     const Dialect& dialect = driver_.dialect();
     Structure result = Structure::Of(dialect.inference_status);
     result.SetU32(0, status_);
+    const hal::CounterChoice counters = Counters();
     for (size_t slot = 0; slot < dialect.counter_slots; ++slot) {
-      const uint8_t event = created_.U32(dialect.counters + 4 * slot);
-      result.SetU32(4 + 4 * slot, event);
-      result.SetU32(dialect.counts + 4 * slot, work_.Count(event));
+      result.SetU32(4 + 4 * slot, counters.events[slot]);
+      result.SetU32(dialect.counts + 4 * slot, counts_.events[slot]);
     }
-    const uint32_t counts_cycles = created_.U32(dialect.counters + 4 * dialect.counter_slots);
-    result.SetU32(4 + 4 * dialect.counter_slots, counts_cycles);
-    result.SetU64(dialect.cycles, counts_cycles ? work_.cycles : 0);
+    result.SetU32(4 + 4 * dialect.counter_slots, counters.cycles ? 1 : 0);
+    result.SetU64(dialect.cycles, counts_.cycles);
     return result;
   }
 
@@ -208,7 +197,7 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     Structure outcome(4);
     outcome.SetU32(0, kError);
     if (pending_) {
-      if (IsNxp(driver_.interface())) {
+      if (IsNxp(driver_.interface()) && !driver_.repaired()) {
         return driver_.kernel.Harm("a cancel's reply was applied to a record of another type");
       }
       status_ = kAborting;
@@ -220,23 +209,22 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
 
   Driver driver_;
   Structure created_;
-  std::shared_ptr<BufferFile> network_;
+  std::shared_ptr<Network> network_;
   Buffers inputs_;
   Buffers outputs_;
   JobStatus status_ = kError;
-  Work work_;
+  hal::Counts counts_;
   const InferenceMessage* pending_ = nullptr;
 };
 
 class NetworkFile final : public File {
  public:
-  // A network that is built into the firmware has no buffer.
-  NetworkFile(Driver driver, std::shared_ptr<BufferFile> buffer)
-      : driver_(driver), buffer_(std::move(buffer)) {}
+  NetworkFile(Driver driver, std::shared_ptr<BufferFile> buffer) : driver_(driver) {
+    network_->buffer = std::move(buffer);
+  }
 
   int Ioctl(uint32_t request, uint64_t address, Process& caller) override {
-    // The simulated firmware answers as if it could not parse the model.
-    if (request == driver_.dialect().network_info) return -EBADF;
+    if (request == driver_.dialect().network_info) return Describe(address, caller);
     Structure created = Structure::Of(request);
     if (request != driver_.dialect().inference_create || !created.ReadFrom(caller, address))
       return 0;
@@ -248,28 +236,47 @@ class NetworkFile final : public File {
       return -EINVAL;
     }
     const auto inference =
-        std::make_shared<InferenceFile>(driver_, std::move(created), buffer_, inputs, outputs);
+        std::make_shared<InferenceFile>(driver_, std::move(created), network_, inputs, outputs);
     return driver_.invokes() ? Prepare(inference, inputs, caller) : Start(inference, caller);
   }
 
  private:
+  int Describe(uint64_t address, Process& caller) const {
+    if (const int error = driver_.CheckChannel()) return error;
+    if (!network_->buffer) return -EBADF;
+    const auto model = driver_.firmware.Describe(network_->buffer->window(), *network_);
+    if (!model.ok()) return -EBADF;
+    if (std::max(model->inputs.size(), model->outputs.size()) > driver_.buffer_limit()) {
+      return -ENFILE;
+    }
+    if (model->text.size() >= kDescriptionBytes && !driver_.repaired()) return -E2BIG;
+    Structure info = Structure::Of(driver_.dialect().network_info);
+    WriteNetworkInfo(*model, driver_.interface(), info);
+    return info.WriteTo(caller, address);
+  }
+
   int Prepare(const std::shared_ptr<File>& inference, const Buffers& inputs,
               Process& caller) const {
-    if (!buffer_) return driver_.kernel.Harm("INFERENCE_CREATE used a null network buffer");
-    buffer_->WriteBack();
+    if (!network_->buffer)
+      return driver_.kernel.Harm("INFERENCE_CREATE used a null network buffer");
+    network_->buffer->WriteBack();
     for (const auto& input : inputs) input->WriteBack();
     return caller.Install(inference);
   }
 
   int Start(const std::shared_ptr<InferenceFile>& inference, Process& caller) const {
-    if (const int error = inference->Send()) return error;
+    if (const int error = inference->PrepareToSend()) return error;
     const int fd = caller.Install(inference);
-    if (fd < 0) driver_.kernel.Harm("a running job's record was freed for want of a descriptor");
+    if (fd >= 0) {
+      inference->Send();
+    } else if (!driver_.repaired()) {
+      driver_.kernel.Harm("a running job's record was freed for want of a descriptor");
+    }
     return fd;
   }
 
   Driver driver_;
-  std::shared_ptr<BufferFile> buffer_;
+  std::shared_ptr<Network> network_ = std::make_shared<Network>();
 };
 
 class NodeFile final : public File {
@@ -312,7 +319,8 @@ class NodeFile final : public File {
 
   int CreateBuffer(uint32_t capacity, Process& caller) const {
     if (capacity == 0) return -EINVAL;
-    auto memory = DeviceMemory::Allocate(*driver_.kernel.pool, capacity, driver_.invokes());
+    const bool cached = driver_.invokes() && !driver_.repaired();
+    auto memory = DeviceMemory::Allocate(*driver_.kernel.pool, capacity, cached);
     return memory ? caller.Install(std::make_shared<BufferFile>(std::move(memory))) : -ENOMEM;
   }
 

@@ -8,11 +8,10 @@
 #include <vector>
 
 #include "sim/kernel.h"
+#include "sim/message.h"
 #include "sim/silicon.h"
 
 namespace ethosu::sim {
-
-enum class Outcome : uint8_t { kOk, kError, kRejected, kAborted };
 
 // Holds the memory that it uses.
 struct QueuedJob {

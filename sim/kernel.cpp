@@ -1,11 +1,12 @@
 #include "sim/kernel.h"
 
-#include <sys/eventfd.h>
-#include <sys/mman.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+
+#include "common/memory_file.h"
 
 namespace ethosu::sim {
 
@@ -14,8 +15,9 @@ std::shared_ptr<DeviceMemory> DeviceMemory::Allocate(MemoryBudget& pool, size_t 
   if (!pages.ok()) return nullptr;
   auto memory = std::make_shared<DeviceMemory>();
   memory->size_ = size;
-  memory->fd_ = UniqueFd(::memfd_create("ethosu-buffer", MFD_CLOEXEC));
-  if (::ftruncate(memory->fd(), pages->bytes()) < 0) return nullptr;
+  Result<UniqueFd> file = CreateSealedMemory("ethosu-buffer", pages->bytes());
+  if (!file.ok()) return nullptr;
+  memory->fd_ = std::move(*file);
   Result<Mapping> cpu_view = Mapping::Shared(memory->fd(), pages->bytes());
   Result<Mapping> behind_cache = cached ? Mapping::Anonymous(size) : Mapping();
   if (!cpu_view.ok() || !behind_cache.ok()) return nullptr;
@@ -28,27 +30,43 @@ std::shared_ptr<DeviceMemory> DeviceMemory::Allocate(MemoryBudget& pool, size_t 
 }
 
 void DeviceMemory::WriteBack(size_t offset, size_t bytes) const {
-  std::memmove(npu_view().data() + offset, cpu_view_.bytes().data() + offset, bytes);
+  if (behind_cache_.bytes().empty()) return;
+  std::memcpy(npu_view().data() + offset, cpu_view_.bytes().data() + offset, bytes);
 }
 
 void DeviceMemory::Invalidate(size_t offset, size_t bytes) const {
-  std::memmove(cpu_view_.bytes().data() + offset, npu_view().data() + offset, bytes);
+  if (behind_cache_.bytes().empty()) return;
+  std::memcpy(cpu_view_.bytes().data() + offset, npu_view().data() + offset, bytes);
 }
 
 Kernel::Kernel(Options options)
     : options(std::move(options)), pool(MemoryBudget::Create("", this->options.memory_bytes)) {}
 
 int Kernel::Harm(const std::string& what) {
+  if (options.repaired) {
+    fmt::print(stderr, "/dev/ethosu0 refused a request that would crash a real {} kernel: {}\n",
+               NameOf(options.kernel), what);
+    return -EINVAL;
+  }
   fmt::print(stderr, "The simulated {} kernel has crashed: {}\n", NameOf(options.kernel), what);
   if (harm.empty()) harm = what;
   return -ENOTRECOVERABLE;
 }
 
-File::File() : event_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+int File::backing_fd() {
+  if (int ends[2]; !reader_.valid() && ::pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
+    reader_ = UniqueFd(ends[0]);
+    writer_ = UniqueFd(ends[1]);
+  }
+  return reader_.get();
+}
 
-void File::SetReadable(bool readable) const {
-  eventfd_t count = 0;
-  readable ? ::eventfd_write(event_.get(), 1) : ::eventfd_read(event_.get(), &count);
+void File::SetReadable(bool readable) {
+  if (readable == readable_ || File::backing_fd() < 0) return;
+  char token = 0;
+  const ssize_t moved =
+      readable ? ::write(writer_.get(), &token, 1) : ::read(reader_.get(), &token, 1);
+  readable_ = readable && moved == 1;
 }
 
 int Structure::WriteTo(Process& caller, uint64_t address) const {

@@ -49,7 +49,8 @@ struct Kernel {
   explicit Kernel(Options options);
 
   // Notes what would have crashed or corrupted a real kernel, and says so on standard error. From
-  // then on every call fails. Returns the errno for the call that did it.
+  // then on every call fails, unless the kernel is repaired. Returns the errno for the call that
+  // did it.
   int Harm(const std::string& what);
   // Lets go of the lock for so many of the kernel's seconds, or until `done()`, which it returns.
   template <class Done>
@@ -71,7 +72,8 @@ class File {
  public:
   virtual ~File() = default;
   // A real descriptor for the process's to be a duplicate of, which polls as the file does.
-  virtual int backing_fd() const { return event_.get(); }
+  // It has an inode of its own, and can be opened again through /proc.
+  virtual int backing_fd();
   virtual int Ioctl(uint32_t request, uint64_t address, Process& caller) = 0;
   // The memory that mmap maps for this offset, or null.
   virtual std::shared_ptr<DeviceMemory> MemoryAt(uint64_t /*offset*/) { return nullptr; }
@@ -79,11 +81,13 @@ class File {
   virtual void OnReadable() {}
 
  protected:
-  File();
-  void SetReadable(bool readable) const;
+  void SetReadable(bool readable);
 
  private:
-  UniqueFd event_;
+  // A pipe, made on first use.
+  UniqueFd reader_;
+  UniqueFd writer_;
+  bool readable_ = false;
 };
 
 // The program that makes a system call.
@@ -110,6 +114,9 @@ class Structure {
   uint32_t U32(size_t offset) const { return Get<uint32_t>(offset); }
   uint64_t U64(size_t offset) const { return Get<uint64_t>(offset); }
   void SetU32(size_t offset, uint32_t value) { std::memcpy(&bytes_[offset], &value, 4); }
+  void SetText(size_t offset, std::string_view text) {
+    std::memcpy(&bytes_[offset], text.data(), text.size());
+  }
   void SetU64(size_t offset, uint64_t value) { std::memcpy(&bytes_[offset], &value, 8); }
 
   template <class T>

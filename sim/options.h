@@ -47,6 +47,10 @@ struct Options {
   bool denies_access = false;
   bool has_reset = true;  // Arm's driver only.
   FirmwareImage firmware = FirmwareImage::kEthosU;
+
+  // For programs that we serve, not test: Arm's or NXP's driver without its defects. Mappings are
+  // coherent, a cancel and long lists of buffers work, and what would crash it fails with EINVAL.
+  bool repaired = false;
 };
 
 // "KERNEL:NPU[,OPTION…]". Refuses an NPU that the real driver would not take.
