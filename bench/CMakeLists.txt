@@ -2,4 +2,5 @@ ethosu_program(profile-model SOURCES profile_model.cpp
   USES ethosu_runtime ethosu_tflite ethosu_ref ethosu_simd)
 
 add_subdirectory(arbitration)
+add_subdirectory(compat)
 add_subdirectory(transport)

@@ -8,10 +8,11 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(self_test)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp inputs/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp exec/*.cpp inputs/*.cpp)
 ethosu_program(ethosu-cli SOURCES ${sources}
   USES ethosu_client ethosu_common ethosu_npu ethosu_reader ethosu_runtime ethosu_sim
-       ethosu_self_test ethosu_tflite_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
+       ethosu_arena_operator ethosu_self_test ethosu_tflite_schema CLI11::CLI11
+       nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ETHOSU_VERSION="${PROJECT_VERSION}")
 # Optimising these two libraries' templates doubles the build time, and they run once.

@@ -17,6 +17,7 @@ std::vector<CommandEntry> AllCommands() {
   ETHOSU_COMMAND("compile", MakeCompile, "Compile a model for the NPU, with Vela");
   ETHOSU_COMMAND("doctor", MakeDoctor,
                  "Check the NPU, its driver and firmware, and run a self-test");
+  ETHOSU_COMMAND("exec", MakeExec, "Run a program that opens /dev/ethosu0, through the daemon");
   return commands;
 }
 
