@@ -43,7 +43,8 @@ def stubs(tmp_path_factory):
     protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}"]
     outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
     subprocess.run([*protoc, *outputs, "ethosu/v1/ethosu.proto"], check=True)
-    sys.path.insert(0, str(folder))
+    # They join the package that Vela, and our own client, are in.
+    importlib.import_module("ethosu").__path__.append(str(folder / "ethosu"))
     return SimpleNamespace(
         pb=importlib.import_module("ethosu.v1.ethosu_pb2"),
         rpc=importlib.import_module("ethosu.v1.ethosu_pb2_grpc"),
