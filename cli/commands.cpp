@@ -13,6 +13,9 @@ std::vector<CommandEntry> AllCommands() {
   ETHOSU_COMMAND("bench", MakeBench, "Time a model");
   ETHOSU_COMMAND("inspect", MakeInspect,
                  "Show a model's tensors and operators, and where they run");
+  ETHOSU_COMMAND("compare", MakeCompare,
+                 "Find the first tensor that differs between two backends, or from the source");
+  ETHOSU_COMMAND("top", MakeTop, "Watch the processors, queues, clients and memory");
   ETHOSU_COMMAND("info", MakeInfo, "Show the daemon's NPU, backends and limits");
   ETHOSU_COMMAND("compile", MakeCompile, "Compile a model for the NPU, with Vela");
   ETHOSU_COMMAND("doctor", MakeDoctor,

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "common/file.h"
+#include "common/manual/manual.h"
 #include "common/text.h"
 
 namespace ethosu::daemon {
@@ -95,6 +96,8 @@ void AddFlags(CLI::App& app, Config& config, std::string& file) {
 std::optional<int> Parse(int argc, char** argv, Config& config, std::string& file) {
   CLI::App app("Shares an Ethos-U NPU and the CPU between programs, over gRPC.", "ethosud");
   AddFlags(app, config, file);
+  app.footer("See also:\n  ethosu-cli(1), and docs/configuration.md for the keys of --config");
+  if (AnswerManualRequest(app, 8, std::span(argv, argc))) return 0;
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
