@@ -31,7 +31,9 @@ class SharedPipe final : public Pipe {
     const std::lock_guard lock(send_mutex_);
     Encode(request, frame_);
     unsent_ = frame_;
-    if (!duplex_.Send(unsent_).ok()) Close();
+    follows_ = unanswered_ > 0;
+    if (!request.cancel) ++unanswered_;
+    if (!Write().ok()) Close();
     // The daemon is at work by now, so what follows delays nothing.
     forecast_.Sent(Clock::now());
     if (make_sure && HungUp() && duplex_.unread() >= frame_.size() - unsent_.size()) {
@@ -58,11 +60,15 @@ class SharedPipe final : public Pipe {
         continue;
       }
       const Deadline now = Clock::now();
+      const bool same_core = duplex_.on_same_core();
       const Forecast::Window window = forecast_.Due();
-      const bool will_spin = now < window.end && !spinner_.crowded(now);
+      // On the daemon's core, an alarm would only interrupt it.
+      const bool will_spin =
+          now < window.end && !spinner_.crowded(now) && (now >= window.alarm || !same_core);
       if (will_spin && now >= window.alarm && now < deadline) {
-        if (spinner_.Spin(happened, now, std::min({window.end, now + spin_, deadline}))) break;
-        if (Clock::now() < deadline) forecast_.Missed();
+        const Deadline end = std::min({window.end, now + spin_, deadline});
+        if (spinner_.Spin(happened, now, end, same_core)) break;
+        if (end < deadline) forecast_.Missed();
         continue;
       }
       if (!Sleep(will_spin ? std::min(window.alarm, deadline) : deadline) && now >= deadline) break;
@@ -75,9 +81,17 @@ class SharedPipe final : public Pipe {
  private:
   using Clock = Deadline::clock;
 
+  // Sends what fits of the frame. Needs `send_mutex_`.
+  Status Write() {
+    const size_t before = unsent_.size();
+    ETHOSU_TRY(duplex_.Send(unsent_));
+    if (follows_ && unsent_.size() < before) duplex_.Ring();
+    return {};
+  }
+
   Result<Event> Look(Response& response) {
     if (const std::lock_guard lock(send_mutex_); !unsent_.empty()) {
-      ETHOSU_TRY(duplex_.Send(unsent_));
+      ETHOSU_TRY(Write());
       if (unsent_.empty()) {
         shm::Recycle(frame_);
         return Event::kSent;
@@ -92,6 +106,7 @@ class SharedPipe final : public Pipe {
     }
     shm::Recycle(message->bytes);
     response.id = message->id;
+    --unanswered_;
     forecast_.Took(
         std::chrono::nanoseconds(response.queue_ns + response.copy_ns + response.compute_ns));
     return Event::kReceived;
@@ -126,10 +141,12 @@ class SharedPipe final : public Pipe {
   shm::Spinner spinner_;
   bool rung_ = false;  // The socket may hold bytes.
   bool hung_up_ = false;
+  std::atomic<int> unanswered_ = 0;
 
   std::mutex send_mutex_;
   std::string frame_;
   std::string_view unsent_;  // The end of `frame_`.
+  bool follows_ = false;     // It was sent before an earlier request had its answer.
 };
 
 Result<UniqueFd> Connect(const std::string& server) {

@@ -168,7 +168,8 @@ Pipe::Message* Pipe::Next(bool eager) {
   Message* message = Look();
   if (!message && eager) {
     const TimePoint now = idle_since_.emplace(Clock::now());
-    if (was_prompt_) spinner_.Spin([&] { return (message = Look()) || ended_; }, now, now + spin_);
+    const auto came = [&] { return (message = Look()) || ended_; };
+    if (was_prompt_) spinner_.Spin(came, now, now + spin_, duplex_.on_same_core());
     if (message) idle_since_.reset();
   }
   // Now, and not on waking, since a request would have to wait for it then.
@@ -221,7 +222,7 @@ bool Pipe::Handle(InferenceStream& stream, Message& message) {
     return false;
   }
   Log(LogLevel::kTrace, "rpc StreamInference request {} through shared memory", id);
-  if (runner_.load() != std::thread::id() || !duplex_.Doze()) {
+  if (runner_.load() != std::thread::id() || duplex_.pending()) {
     stream.Accept(id, network_, std::move(request), false);
     return false;
   }

@@ -1,5 +1,6 @@
 #include "proto/shm/duplex.h"
 
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -29,10 +30,15 @@ Duplex::Duplex(Side side, Mapping memory, int socket)
       own_(HalfOf(memory_, side == Side::kDaemon)),
       other_(HalfOf(memory_, side != Side::kDaemon)) {}
 
+bool Duplex::on_same_core() const {
+  return other_.core.load(std::memory_order_relaxed) == ::sched_getcpu();
+}
+
+// A full socket wakes its reader all the same.
+void Duplex::Ring() const { ::send(socket_, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
 void Duplex::Grant(std::atomic<uint32_t>& wish) const {
-  if (wish.load() == 0 || wish.exchange(0) == 0) return;
-  // A full socket wakes its reader all the same.
-  ::send(socket_, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (wish.load() != 0 && wish.exchange(0) != 0) Ring();
 }
 
 Result<size_t> Duplex::Write(std::string_view bytes) {
@@ -44,6 +50,7 @@ Result<size_t> Duplex::Write(std::string_view bytes) {
   const size_t start = written_ % kRingBytes;
   const size_t before_end = bytes.copy(own_.ring + start, kRingBytes - start);
   bytes.copy(own_.ring, bytes.size(), before_end);
+  own_.core.store(::sched_getcpu(), std::memory_order_relaxed);
   own_.written.store(written_ += bytes.size());
   Grant(other_.wants_data);
   return bytes.size();
@@ -108,7 +115,13 @@ bool Duplex::Assemble(const Admit& admit) {
 
 bool Duplex::Doze() {
   own_.wants_data.store(1);
-  return other_.written.load() == read_;
+  return !pending();
+}
+
+void Duplex::Wake() {
+  // A needless store would take the line from the other side's cache.
+  if (own_.wants_data.load(std::memory_order_relaxed) == 0) return;
+  own_.wants_data.store(0, std::memory_order_relaxed);
 }
 
 bool Duplex::ClearSocket() const {

@@ -19,10 +19,13 @@ inline constexpr uint32_t kRingBytes = 64 << 10;
 // What one side writes, and the other reads. The counts are of all bytes so far, and wrap round.
 struct Half {
   alignas(64) std::atomic<uint32_t> written;
+  // Where this side ran when it last wrote.
+  std::atomic<int32_t> core;
   // Of the other half's ring.
   alignas(64) std::atomic<uint32_t> read;
   // This side asks for a byte on the socket when there is more to read, or room to write. The other
-  // side clears the wish as it grants it.
+  // side clears the wish as it grants it. A client that sends before it has had all its answers
+  // sends that byte unasked, since the daemon's reader may be busy with an inference.
   alignas(64) std::atomic<uint32_t> wants_data;
   alignas(64) std::atomic<uint32_t> wants_room;
   alignas(64) char ring[kRingBytes];
@@ -65,10 +68,17 @@ class Duplex {
   // until the next call.
   Result<Message*> Receive(const Admit& admit);
 
+  // Whether bytes wait to be received.
+  bool pending() const { return other_.written.load() != read_; }
+  // A guess, for choosing how to wait.
+  bool on_same_core() const;
+
+  // Sends a byte on the socket.
+  void Ring() const;
   // Has the socket tell of the next bytes. False if some have come already.
   bool Doze();
   // Spares the other side that system call. The caller must look for bytes again.
-  void Wake() { own_.wants_data.store(0, std::memory_order_relaxed); }
+  void Wake();
   // Empties the socket. False if the other side has gone.
   bool ClearSocket() const;
 

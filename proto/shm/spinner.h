@@ -15,27 +15,43 @@ class Spinner {
 
   bool crowded(Clock::time_point now) const { return now < crowded_until_; }
 
-  // Returns true once `ready` does, or false when it is time to sleep.
+  // Returns true once `ready` does, or false when it is time to sleep. With `same_core`, the other
+  // side needs this very core.
   template <class Ready>
-  bool Spin(Ready ready, Clock::time_point now, Clock::time_point end) {
+  bool Spin(Ready ready, Clock::time_point now, Clock::time_point end, bool same_core) {
     while (now < end && !crowded(now)) {
-      // The other side may need this very core.
-      ::sched_yield();
-      const Clock::time_point before = std::exchange(now, Clock::now());
-      if (now - before > kCrowded) crowded_until_ = now + kPenalty * std::min(now - before, kMost);
-      if (ready()) return true;
+      now = Yield(now);
+      const Clock::time_point next_yield = same_core ? now : std::min(now + kBetweenYields, end);
+      do {
+        if (ready()) return true;
+      } while ((now = Clock::now()) < next_yield);
     }
     return false;
   }
 
  private:
+  // What comes during a yield is seen late, even if nobody took the core.
+  static constexpr Clock::duration kBetweenYields = std::chrono::microseconds(5);
   // A yield that lasts this long gave a whole turn to another program, where a sleeper would have
-  // been woken at once. Sleeping for kPenalty times as long bounds what such turns cost.
-  static constexpr Clock::duration kCrowded = std::chrono::microseconds(500);
-  static constexpr Clock::duration kMost = std::chrono::milliseconds(10);
-  static constexpr int kPenalty = 100;
+  // been woken at once. Sleeping for many times as long bounds what such turns cost.
+  static constexpr Clock::duration kTurn = std::chrono::microseconds(500);
+  static constexpr Clock::duration kLongestTurn = std::chrono::milliseconds(10);
+  static constexpr int kMostPenalty = 64;
+
+  Clock::time_point Yield(Clock::time_point before) {
+    ::sched_yield();
+    const Clock::time_point now = Clock::now();
+    if (now - before < kTurn) return now;
+    const Clock::duration turn = std::min(now - before, kLongestTurn);
+    // An idle machine has a lone interruption now and then too.
+    const bool again = before - crowded_until_ < 8 * turn;
+    penalty_ = again ? std::min(4 * penalty_, kMostPenalty) : 1;
+    crowded_until_ = now + penalty_ * turn;
+    return now;
+  }
 
   Clock::time_point crowded_until_;
+  int penalty_ = 1;
 };
 
 }  // namespace ethosu::shm
