@@ -42,21 +42,6 @@ class Times {
   std::vector<double> values_;
 };
 
-// Wide integers are often indices or sizes, so they stay 0.
-Bytes RandomInput(const TensorInfo& tensor, std::mt19937& random) {
-  Bytes bytes(tensor.byte_size);
-  if (tensor.type == DataType::kFloat32 || tensor.type == DataType::kFloat64) {
-    std::vector<double> values(bytes.size() / size_of(tensor.type));
-    for (double& value : values) value = std::uniform_real_distribution(-1.0, 1.0)(random);
-    return Store(tensor.type, values);
-  }
-  if (size_of(tensor.type) <= 2 && !IsFloat(tensor.type)) {
-    const unsigned mask = tensor.type == DataType::kBool ? 1 : 0xff;
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random() & mask);
-  }
-  return bytes;
-}
-
 // A network with its tensors in one buffer, as a program that cares for speed would keep them.
 class Subject {
  public:
@@ -70,7 +55,7 @@ class Subject {
     std::mt19937 random(seed);
     size_t offset = 0;
     for (const TensorInfo& tensor : network_.inputs()) {
-      std::ranges::copy(RandomInput(tensor, random), &buffer.data()[offset]);
+      std::ranges::copy(RandomValues(tensor, random), &buffer.data()[offset]);
       inputs_.emplace_back(buffer, std::exchange(offset, offset + room(tensor)));
     }
     // Outputs of unknown size stay with the inference.
