@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <mutex>
+#include <tuple>
 
 #include "client/failure.h"
 #include "client/grpc_messages.h"
@@ -16,6 +17,7 @@
 #include "client/unix_socket.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "ethosu/v1/admin.grpc.pb.h"
 #include "ethosu/v1/ethosu.grpc.pb.h"
 
 namespace ethosu {
@@ -25,6 +27,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Stub = v1::Ethosu::Stub;
+using AdminStub = v1::Admin::Stub;
 
 // For calls that do no real work, so that a frozen daemon cannot hang a constructor or destructor.
 constexpr auto kPatience = 20s;
@@ -212,16 +215,22 @@ class GrpcPipe final : public Pipe {
 }  // namespace
 
 struct Connection::Grpc {
-  template <class In, class Out>
-  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const In&, Out*);
+  template <class Service, class In, class Out>
+  using Method = grpc::Status (Service::*)(grpc::ClientContext*, const In&, Out*);
 
-  template <class In, class Out>
-  Result<Out> Call(Method<In, Out> method, const In& request, std::chrono::seconds patience = {}) {
+  Grpc(const std::string& server, const std::shared_ptr<grpc::Channel>& channel)
+      : server(server), stubs(channel, channel) {}
+
+  // `late` is the failure once `patience` has run out, if that is no fault of the daemon's.
+  template <class Service, class In, class Out>
+  Result<Out> Call(Method<Service, In, Out> method, const In& request,
+                   std::chrono::seconds patience = {}, const Status& late = {}) {
     grpc::ClientContext context;
     if (patience > 0s) context.set_deadline(ToGrpc(Deadline::clock::now() + patience));
     Out response;
-    const grpc::Status status = (stub.*method)(&context, request, &response);
+    const grpc::Status status = (std::get<Service>(stubs).*method)(&context, request, &response);
     if (patience > 0s && status.error_code() == grpc::DEADLINE_EXCEEDED) {
+      ETHOSU_TRY(late);
       return Unavailable("the daemon at {} did not answer in {} s", server, patience.count());
     }
     ETHOSU_TRY(FromGrpc(status, server));
@@ -229,12 +238,13 @@ struct Connection::Grpc {
   }
 
   const std::string& server;
-  Stub stub;
+  std::tuple<Stub, AdminStub> stubs;
+  Stub& stub = std::get<Stub>(stubs);
   Lease lease;
 };
 
 Connection::Connection(DeviceOptions options)
-    : options_(std::move(options)), grpc_(new Grpc{server(), Stub(MakeChannel(options_))}) {
+    : options_(std::move(options)), grpc_(std::make_unique<Grpc>(server(), MakeChannel(options_))) {
   // The lease can have no deadline, so first see with one that a daemon answers at all.
   limits_ = Check(Call(v1::GetCapabilitiesRequest())).limits();
   session_ = Check(grpc_->lease.Open(grpc_->stub, server()));
@@ -282,6 +292,20 @@ Result<v1::ReadBufferResponse> Connection::Call(const v1::ReadBufferRequest& req
 
 Result<v1::ReleaseBufferResponse> Connection::Call(const v1::ReleaseBufferRequest& request) {
   return grpc_->Call(&Stub::ReleaseBuffer, request, kPatience);
+}
+
+Result<v1::SetLogLevelResponse> Connection::Call(const v1::SetLogLevelRequest& request) {
+  return grpc_->Call(&AdminStub::SetLogLevel, request, kPatience);
+}
+
+Result<v1::GetMetricsResponse> Connection::Call(const v1::GetMetricsRequest& request) {
+  return grpc_->Call(&AdminStub::GetMetrics, request, kPatience);
+}
+
+Result<v1::CaptureInferenceResponse> Connection::Call(const v1::CaptureInferenceRequest& request,
+                                                      std::chrono::seconds timeout) {
+  return grpc_->Call(&AdminStub::CaptureInference, request, timeout,
+                     DeadlineExceeded("no matching inference came in {} s", timeout.count()));
 }
 
 std::unique_ptr<Pipe> Connection::OpenPipe(const std::string& network) {

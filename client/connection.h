@@ -7,6 +7,7 @@
 #include "client/pipe.h"
 #include "common/status.h"
 #include "ethosu/device.h"
+#include "ethosu/v1/admin.pb.h"
 #include "ethosu/v1/ethosu.pb.h"
 
 namespace ethosu {
@@ -36,6 +37,11 @@ class Connection {
   Result<v1::WriteBufferResponse> Call(const v1::WriteBufferRequest& request);
   Result<v1::ReadBufferResponse> Call(const v1::ReadBufferRequest& request);
   Result<v1::ReleaseBufferResponse> Call(const v1::ReleaseBufferRequest& request);
+  Result<v1::SetLogLevelResponse> Call(const v1::SetLogLevelRequest& request);
+  Result<v1::GetMetricsResponse> Call(const v1::GetMetricsRequest& request);
+  // A `timeout` of 0 waits for ever.
+  Result<v1::CaptureInferenceResponse> Call(const v1::CaptureInferenceRequest& request,
+                                            std::chrono::seconds timeout);
 
   // To the network with this handle. The connection must outlive it.
   std::unique_ptr<Pipe> OpenPipe(const std::string& network);

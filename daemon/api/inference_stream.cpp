@@ -26,7 +26,8 @@ void ResolveInference(const Caller& caller, v1::RunInferenceRequest& request, Ti
        asker = std::this_thread::get_id()](const Result<Held<Network>>& network) {
         if (!network.ok()) return refuse(network.status());
         use(*network, std::move(*kept), std::this_thread::get_id() == asker);
-      });
+      },
+      request.tensors_hash());
 }
 
 void InferenceStream::Accept(v1::RunInferenceRequest& request, bool may_block) {

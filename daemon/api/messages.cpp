@@ -81,7 +81,8 @@ uint64_t Nanoseconds(Duration time) { return std::chrono::nanoseconds(time).coun
 
 Result<ModelSource> TakeSource(v1::LoadNetworkRequest& request) {
   if (request.has_buffer()) return RangeOf(request.buffer());
-  if (request.has_served_model()) return ServedName{request.served_model()};
+  if (request.has_served_model())
+    return ServedName{.name = request.served_model(), .keep_version = request.keep_version()};
   if (request.has_model()) return std::move(*request.mutable_model());
   return InvalidArgument("the request has no model: give its bytes, a buffer or a served name");
 }
@@ -150,6 +151,7 @@ void Describe(const Held<Network>& network, v1::Network& message) {
   const NetworkInfo& info = *network.object->info();
   message.set_network(network.handle);
   message.set_model_hash(info.model_hash);
+  message.set_tensors_hash(network.object->tensors_hash());
   for (const Port& port : plan.inputs()) Describe(port, *message.add_inputs());
   for (const Port& port : plan.outputs()) Describe(port, *message.add_outputs());
   for (const NetworkInfo::Share& share : info.backends) {

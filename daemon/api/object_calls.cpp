@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "daemon/api/calls.h"
+#include "graph/tflite/packed_labels.h"
 
 namespace ethosu::daemon {
 namespace {
@@ -41,6 +42,10 @@ Status LoadNetwork(const Caller& caller, v1::LoadNetworkRequest& request, v1::Ne
                                            OptionsOf(request)));
   Describe(network, response);
   DescribePlacement(network.object->plan(), response);
+  if (!request.has_served_model()) return {};
+  caller.service.serving().Unbind(caller.principal, request.served_model());
+  const auto labels = PackedLabels(network.object->origin().file->span());
+  response.mutable_labels()->assign(reinterpret_cast<const char*>(labels.data()), labels.size());
   return {};
 }
 

@@ -56,8 +56,8 @@ Result<std::vector<Binding>> Bind(std::vector<TensorRequest>& tensors,
   return bindings;
 }
 
-std::span<const std::byte> BytesOf(const Binding& input) {
-  return input.buffer ? input.range : std::as_bytes(std::span(input.data));
+std::span<const std::byte> BytesOf(const Binding& tensor) {
+  return tensor.buffer ? tensor.range : std::as_bytes(std::span(tensor.data));
 }
 
 bool SuitsCpu(const Binding& binding) { return binding.buffer && binding.buffer->suits_cpu(); }
@@ -139,7 +139,8 @@ Inference::Inference(std::shared_ptr<Network> network, const Terms& terms, Done 
     : Job(network->account(), network->lane(), network->first_processor(), terms),
       network_(std::move(network)),
       counted_(network_->CountJob()),
-      done_(std::move(done)) {
+      done_(std::move(done)),
+      priority_(terms.priority) {
   result_.network = network_->info();
 }
 
@@ -172,6 +173,7 @@ Result<Progress> Inference::Run(int seat, ThreadTeam& team, const std::atomic<bo
     const NetworkInfo& info = *result_.network;
     if (info.uses_npu) ETHOSU_TRY(network_->account().CheckNpuTime(info.model_hash));
     ETHOSU_TRY(BeginAccess());
+    BeginCapture();
     ETHOSU_TRY(network_->BeginRun(seat));
     CopyIn(instance);
     LendOutputs(instance);
@@ -202,6 +204,12 @@ Status Inference::BeginAccess() {
     }
   }
   return {};
+}
+
+void Inference::BeginCapture() {
+  capture_ = network_->books().captures->Claim(*network_);
+  if (!capture_) return;
+  for (const Binding& input : inputs_) capture_->SetInput(input.index, BytesOf(input));
 }
 
 // The instance knows which tensors it can use where they are, though the client may change them.
@@ -258,6 +266,7 @@ Status Inference::CopyOut(const Instance& instance) {
       if (!output.lent)
         output.data.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     }
+    if (capture_) capture_->SetOutput(output.index, BytesOf(output).first(bytes.size()));
     result_.outputs.push_back(
         {output.index, instance.output_shape(output.index), bytes.size(), std::move(output.data)});
   }
@@ -277,6 +286,10 @@ void Inference::Finish(const Status& status) {
   }
   result_.compute_time -= std::min(time_behind(), result_.compute_time);
   result_.queue_time = Clock::now() - arrived_ - result_.copy_time - result_.compute_time;
+  result_.superseded = network_->superseded();
+  network_->Record(status.ok(), priority_,
+                   {result_.queue_time, result_.copy_time, result_.compute_time});
+  if (capture_) Capture::End(std::move(capture_), status);
   // Whoever learns of the end must find these free again.
   inputs_.clear();
   outputs_.clear();

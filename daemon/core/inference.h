@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "daemon/core/buffer.h"
+#include "daemon/core/capture.h"
 #include "daemon/core/network.h"
 
 namespace ethosu::daemon {
@@ -88,6 +89,7 @@ class Inference final : public Job {
   void CopyIn(Instance& instance);
   void LendOutputs(Instance& instance);
   Status CopyOut(const Instance& instance);
+  void BeginCapture();
 
   std::shared_ptr<Network> network_;
   Ticket counted_;
@@ -96,6 +98,8 @@ class Inference final : public Job {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   Reservation input_memory_;
+  const Priority priority_;
+  std::unique_ptr<Capture> capture_;  // If an administrator wants a copy.
   bool profile_ = false;
   bool started_ = false;
   InferenceResult result_;
