@@ -17,8 +17,8 @@ struct WorkloadAction final : Action {
   size_t inputs = 0;
   size_t outputs = 0;
   std::vector<TensorId> shareable;
-  // The entry that we add to a profile. A backend that fuses knows its steps, and adds its own.
-  std::optional<StepTime> profile_entry;
+  // The entry that we add to a profile, unless the backend knows its steps and adds its own.
+  StepTime profile_entry;
 };
 
 class WorkloadTask final : public Task {
@@ -33,22 +33,28 @@ class WorkloadTask final : public Task {
     for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = frame.data(step.inputs[i]);
     for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = frame.data(step.outputs[i]);
     const WorkloadMemory memory{inputs_, outputs_, frame.arena() + step.scratch_offset};
-    if (context.profile && action_.profile_entry) return RunTimed(memory, context);
+    if (context.profile) return RunTimed(memory, context);
     return runner_->Run(memory, context);
   }
 
   void Abandon() override {
     runner_->Abandon();
     time_ = {};
+    has_own_entries_ = false;
   }
 
  private:
   Result<Progress> RunTimed(const WorkloadMemory& memory, RunContext& context) {
+    const size_t entries = context.profile->size();
     const auto start = std::chrono::steady_clock::now();
     Result<Progress> progress = runner_->Run(memory, context);
     time_ += std::chrono::steady_clock::now() - start;
+    has_own_entries_ |= context.profile->size() > entries;
     if (progress.ok() && *progress == Progress::kDone) {
-      context.profile->emplace_back(*action_.profile_entry).time = std::exchange(time_, {});
+      const std::chrono::nanoseconds time = std::exchange(time_, {});
+      if (!std::exchange(has_own_entries_, false)) {
+        context.profile->emplace_back(action_.profile_entry).time = time;
+      }
     }
     return progress;
   }
@@ -58,12 +64,23 @@ class WorkloadTask final : public Task {
   std::vector<std::byte*> inputs_;
   std::vector<std::byte*> outputs_;
   std::chrono::nanoseconds time_{};
+  bool has_own_entries_ = false;
 };
 
 Result<std::unique_ptr<Task>> WorkloadAction::CreateTask(Environment& /*environment*/,
                                                          MemoryBudget& budget) const {
   ETHOSU_ASSIGN(std::unique_ptr<Runner> runner, workload->CreateRunner(budget));
   return std::make_unique<WorkloadTask>(*this, std::move(runner));
+}
+
+// As "CONV_2D+ADD".
+std::string OperatorsOf(const Subgraph& part) {
+  constexpr size_t kMostNamed = 16;
+  std::string names = part.nodes.front()->node.op;
+  for (size_t i = 1; i < std::min(part.nodes.size(), kMostNamed); ++i) {
+    names += "+" + part.nodes[i]->node.op;
+  }
+  return part.nodes.size() > kMostNamed ? names + "+..." : names;
 }
 
 }  // namespace
@@ -75,10 +92,8 @@ std::unique_ptr<Action> MakeWorkloadAction(std::unique_ptr<Workload> workload,
   action->inputs = part.inputs.size();
   action->outputs = part.outputs.size();
   action->shareable = FindShareable(backend, part);
-  if (!backend.fuses()) {
-    const Node& node = part.nodes.front()->node;
-    action->profile_entry = StepTime{std::string(backend.name()), node.op, node.index};
-  }
+  action->profile_entry = {std::string(backend.name()), OperatorsOf(part),
+                           part.nodes.front()->node.index};
   return action;
 }
 
