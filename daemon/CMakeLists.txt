@@ -27,9 +27,17 @@ add_subdirectory(metrics)
 file(GLOB transport_sources CONFIGURE_DEPENDS api/*.cpp open_inference/*.cpp rpc/*.cpp shm/*.cpp)
 ethosu_library(daemon_server
   SOURCES ${transport_sources} ${health}.cc
-  USES ethosu_daemon_core ethosu_metrics ethosu_proto ethosu_inference_proto ethosu_shm
-       gRPC::grpc++_reflection)
+  USES ethosu_daemon_core ethosu_metrics ethosu_proto ethosu_inference_proto ethosu_shm)
 target_include_directories(ethosu_daemon_server SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+
+# Buildroot's gRPC does not have the library.
+option(ETHOSU_REFLECTION "Give the daemon gRPC reflection, with libgrpc++_reflection" ON)
+if(ETHOSU_REFLECTION)
+  target_link_libraries(ethosu_daemon_server PUBLIC gRPC::grpc++_reflection)
+else()
+  set_source_files_properties(rpc/grpc_servers.cpp PROPERTIES
+    COMPILE_DEFINITIONS ETHOSU_NO_REFLECTION)
+endif()
 
 add_subdirectory(system)
 
