@@ -6,35 +6,19 @@
 
 #include "common/integer_math.h"
 #include "graph/npu/isolation/stream_edit.h"
+#include "graph/npu/isolation/traffic.h"
 #include "graph/npu/npu_operator.h"
 
 namespace ethosu::npu {
 namespace {
 
 constexpr std::string_view kPurpose = "following data between NPU operators";
-constexpr int64_t kDmaAlignment = 16;
 // Ranges that are closer are passed on as one.
 constexpr int64_t kSmallGap = 1024;
 constexpr std::array kRegions = {kScratchRegion, kFastScratchRegion};
 
-using Ranges = std::vector<ByteRange>;
-
-// The stretches of indices that satisfy `test`, joined across gaps of up to `gap`.
-template <class Test>
-Ranges FindRanges(int64_t size, int64_t gap, const Test& test) {
-  Ranges ranges;
-  for (int64_t i = 0; i < size; ++i) {
-    if (!test(i)) continue;
-    if (ranges.empty() || i - ranges.back().end > gap) ranges.push_back({i, i});
-    ranges.back().end = i + 1;
-  }
-  return ranges;
-}
-
 // What an operator does to one region.
-struct Use {
-  Ranges written;
-  Ranges needed;  // It reads them before it writes them, or passes them on.
+struct Use : Traffic {
   Ranges exported;
 };
 
@@ -48,40 +32,6 @@ struct Visit {
   std::vector<Move> restores;
   std::vector<Move> saves;
 };
-
-Use FindUse(const Job& job, const Program& program, int region) {
-  enum Mark : uint8_t { kNeeded = 1, kWritten = 2 };
-  std::vector<uint8_t> marks(RoundUp<size_t>(job.region_bytes[region], kDmaAlignment));
-  const auto read = [&](int64_t address, int64_t bytes) {
-    if (address == kFilled) return;
-    for (uint8_t& mark : std::span(marks).subspan(address, bytes)) mark |= mark == 0 ? kNeeded : 0;
-  };
-  const auto write = [&](int64_t address, int64_t bytes) {
-    for (uint8_t& mark : std::span(marks).subspan(address, bytes)) mark |= kWritten;
-  };
-  // A DMA of an input may run on to the end of its last 16 bytes, which nothing needs.
-  for (const Placement& input : job.inputs) {
-    const auto begin = static_cast<int64_t>(input.offset);
-    if (input.region == region)
-      write(begin, RoundUp<int64_t>(begin + input.bytes, kDmaAlignment) - begin);
-  }
-  for (const Operation& operation : program.operations) {
-    for (size_t i = 0; i < operation.inputs.size(); ++i) {
-      if (operation.inputs[i].region == region)
-        ForEachRun(operation.inputs[i], operation.layer.inputs[i], read);
-    }
-    if (operation.output.region == region)
-      ForEachRun(operation.output, operation.layer.output, write);
-  }
-  for (const Placement& output : job.outputs) {
-    if (output.region == region)
-      read(static_cast<int64_t>(output.offset), static_cast<int64_t>(output.bytes));
-  }
-  const auto marked = [&](Mark mark) {
-    return FindRanges(std::ssize(marks), 0, [&](int64_t i) { return (marks[i] & mark) != 0; });
-  };
-  return {marked(kWritten), marked(kNeeded)};
-}
 
 class Follower {
  public:
@@ -120,7 +70,7 @@ class Follower {
       ETHOSU_TRY(work_.Spend(size / 2));
       ETHOSU_ASSIGN(const Reservation marks, budget_.Reserve(size, kPurpose));
       sizes_[r] = std::max(sizes_[r], size);
-      const Use& use = visit.uses[r] = FindUse(npu.job, program, kRegions[r]);
+      const Use& use = visit.uses[r] = {FindTraffic(npu.job, program, kRegions[r])};
       ETHOSU_ASSIGN(
           working_.emplace_back(),
           budget_.Reserve(2 * (use.written.size() + use.needed.size()) * sizeof(ByteRange),
