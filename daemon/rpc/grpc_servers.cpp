@@ -2,8 +2,10 @@
 
 #include <grpc/grpc.h>
 #include <grpcpp/alarm.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/security/server_credentials.h>
+#ifndef ETHOSU_NO_REFLECTION
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#endif
 
 #include "common/text.h"
 #include "daemon/rpc/peer_names.h"
@@ -65,7 +67,9 @@ void SetLimits(const Config& config, grpc::ResourceQuota& quota, grpc::ServerBui
 
 GrpcServers::GrpcServers(Service& service, Connections& connections, MakeMethods make_methods)
     : service_(service), connections_(connections), make_methods_(std::move(make_methods)) {
+#ifndef ETHOSU_NO_REFLECTION
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+#endif
   grpc::ServerBuilder source_of_queue;
   router_ = std::make_unique<Router>(service, source_of_queue,
                                      [this](const auto& context) { return Identify(context); });
