@@ -172,7 +172,9 @@ ServedModel ServedModels::Judge(const std::string& name, const File& file) {
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[name];
   const ServedModel before = entry.model;
-  entry.model = {name, proved.ok() ? *proved : before.version, proved.status()};
+  // Lack of room to check again on the file that is serving is no problem of that file's.
+  const bool unsure = entry.stamp == file.stamp && before.problem.ok() && MayPass(proved.status());
+  entry.model = {name, proved.ok() ? *proved : before.version, unsure ? Status() : proved.status()};
   entry.pause = entry.stamp == file.stamp ? std::clamp(2 * entry.pause, kFirstPause, kLongestPause)
                                           : kFirstPause;
   entry.retry = file.young || MayPass(proved.status()) ? Clock::now() + entry.pause : kNever;
@@ -183,7 +185,8 @@ ServedModel ServedModels::Judge(const std::string& name, const File& file) {
   ServedModel model = entry.model;
   lock.unlock();
 
-  if (!proved.ok() && (news || before.problem.code() != model.problem.code())) LogProblem(model);
+  const bool problem_is_new = news || before.problem.code() != model.problem.code();
+  if (!model.problem.ok() && problem_is_new) LogProblem(model);
   if (model.version != before.version) {
     Log(LogLevel::kInfo, "serving {} as {}: {:.12}", file.name, name, model.version->model_hash);
     listener_(name);
