@@ -1,7 +1,7 @@
 """Times models through ethosud and in LiteRT with XNNPACK, side by side, as a Markdown table.
 
     pip install -r bench/requirements.txt
-    python -m bench.compare [--threads N] [--simd NAME] MODEL...
+    python -m bench.compare [--threads N] [--simd NAME] [--openvino] MODEL...
 
 The two sides take turns, and each keeps its best round's median. LiteRT runs in a process of its
 own, and is charged neither for Python's call nor for copying inputs.
@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import litert
+from bench import litert, openvino_peer
 from bench.measurement import ROUND_SECONDS, Measurement, memory_kib, reset_peak_memory
 
 BIN = Path(__file__).resolve().parents[1] / "build" / "bin"
@@ -78,6 +78,21 @@ def compare(model: Path, options: argparse.Namespace) -> tuple[Measurement, Meas
     return Measurement.best(theirs), Measurement.best(ours)
 
 
+def share_of_peak(model: Path, compute_us: float, options: argparse.Namespace) -> str:
+    """How much of the time its multiplications would take on cores that did nothing else."""
+    done = subprocess.run(
+        [BIN / "peak", *filter(None, [options.simd])], capture_output=True, text=True, check=True
+    )
+    peaks = map(float, done.stdout.split())
+    least_ns = sum(n / peak for n, peak in zip(litert.multiplications(model), peaks, strict=True))
+    return f"{least_ns / 1e3 / options.threads / compute_us:.0%}" if least_ns else ""
+
+
+def openvino_cell(model: Path, options: argparse.Namespace) -> str:
+    times = [openvino_peer.compute_us(model, options.threads) for _ in range(options.rounds)]
+    return "refused" if None in times else f"{min(filter(None, times)):.1f}"
+
+
 def row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -88,6 +103,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--simd", help="our instruction set; LiteRT keeps its best")
+    parser.add_argument("--openvino", action="store_true", help="time OpenVINO too")
     options = parser.parse_args()
 
     row(
@@ -97,16 +113,16 @@ def main() -> None:
         "Speed-up",
         "Client µs",
         "Speed-up",
-        "GMAC/s",
+        "Share of peak",
         "Load ms (LiteRT)",
         "Memory MiB (LiteRT)",
+        *["OpenVINO µs"] * options.openvino,
     )
-    row("---", *["--:"] * 8)
+    row("---", *["--:"] * (8 + options.openvino))
     ratios = []
     for model in options.models:
         theirs, ours = compare(model, options)
         ratios.append(theirs.compute_us / ours.compute_us)
-        products = litert.multiplications(model)
         row(
             model.stem,
             f"{theirs.compute_us:.1f}",
@@ -114,9 +130,10 @@ def main() -> None:
             f"{ratios[-1]:.2f}",
             f"{ours.client_us:.1f}",
             f"{theirs.compute_us / ours.client_us:.2f}",
-            f"{products / ours.compute_us / 1e3:.0f}" if products else "",
+            share_of_peak(model, ours.compute_us, options),
             f"{ours.load_us / 1e3:.1f} ({theirs.load_us / 1e3:.1f})",
             f"{ours.memory_kib / 1024:.1f} ({theirs.memory_kib / 1024:.1f})",
+            *([openvino_cell(model, options)] if options.openvino else []),
         )
     print(f"\nGeometric mean of the speed-up in compute: {statistics.geometric_mean(ratios):.2f}")
 

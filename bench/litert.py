@@ -8,24 +8,32 @@ import time
 from pathlib import Path
 
 import flatbuffers
-import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
-from bench.measurement import ROUND_SECONDS, Measurement, memory_kib, reset_peak_memory
+from bench.measurement import (
+    ROUND_SECONDS,
+    Measurement,
+    memory_kib,
+    random_input,
+    reset_peak_memory,
+)
 
 
 def measure(model: Path, threads: int) -> Measurement:
     """In a new process, whose memory is the model's alone and whose threads end with it."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(_measure, (_readable(model), threads))
+        return pool.apply(_measure, (readable(model), threads))
 
 
-def multiplications(model: Path) -> int:
-    """Those of the main graph's convolutions and fully connected layers; 0 if it has loops."""
+def multiplications(model: Path) -> tuple[int, int]:
+    """Those with 8-bit and with float weights, in the main graph's convolutions and dense layers.
+
+    A model with loops or products of two activations gets none.
+    """
     unpacked = schema.ModelT.InitFromPackedBuf(model.read_bytes(), 0)
     graph, operators = unpacked.subgraphs[0], schema.BuiltinOperator
-    total = 0
+    totals = [0, 0]
     for node in graph.operators:
         entry = unpacked.operatorCodes[node.opcodeIndex]
         code = max(entry.builtinCode, entry.deprecatedBuiltinCode)
@@ -34,13 +42,13 @@ def multiplications(model: Path) -> int:
             operators.UNIDIRECTIONAL_SEQUENCE_LSTM,
             operators.BATCH_MATMUL,
         ):
-            return 0
+            return 0, 0
         if code in (operators.CONV_2D, operators.DEPTHWISE_CONV_2D, operators.FULLY_CONNECTED):
             output = graph.tensors[node.outputs[0]].shape.tolist()
-            total += math.prod(output[:-1]) * math.prod(
-                graph.tensors[node.inputs[1]].shape.tolist()
-            )
-    return total
+            weights = graph.tensors[node.inputs[1]]
+            count = math.prod(output[:-1]) * math.prod(weights.shape.tolist())
+            totals[weights.type == schema.TensorType.FLOAT32] += count
+    return totals[0], totals[1]
 
 
 def _packed(model: schema.ModelT) -> bytes:
@@ -49,7 +57,7 @@ def _packed(model: schema.ModelT) -> bytes:
     return bytes(builder.Output())
 
 
-def _readable(path: Path) -> bytes:
+def readable(path: Path) -> bytes:
     """LiteRT refuses the quantised axis that old converters gave to biases."""
     model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
     biases = [
@@ -78,15 +86,8 @@ def _load(content: bytes, threads: int) -> Interpreter:
 
 
 def _median_us(interpreter: Interpreter) -> float:
-    random = np.random.default_rng(1)
-    inputs = {}
-    for detail in interpreter.get_input_details():
-        dtype, shape = np.dtype(detail["dtype"]), detail["shape"]
-        if dtype.kind == "f":
-            values = random.uniform(-1, 1, shape)
-        else:
-            values = random.integers(0, 256**dtype.itemsize if dtype.itemsize <= 2 else 1, shape)
-        inputs[detail["index"]] = values.astype(dtype)
+    details = interpreter.get_input_details()
+    inputs = {item["index"]: random_input(item["dtype"], item["shape"]) for item in details}
     times: list[int] = []
     end = time.monotonic() + ROUND_SECONDS
     while len(times) < 9 or time.monotonic() < end:

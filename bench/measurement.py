@@ -1,8 +1,13 @@
 """What is measured of one side of a comparison."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 ROUND_SECONDS = 0.2
 
@@ -25,3 +30,12 @@ def memory_kib(pid: int, field: str) -> int:
 
 def reset_peak_memory(pid: int) -> None:
     Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def random_input(element: DTypeLike, shape: Sequence[int]) -> NDArray[Any]:
+    """Any bytes, or floats from -1 to 1. Wider integers may be indices, and stay 0."""
+    dtype, random = np.dtype(element), np.random.default_rng(1)
+    if dtype.kind == "f":
+        return random.uniform(-1, 1, shape).astype(dtype)
+    limit = 256**dtype.itemsize if dtype.itemsize <= 2 else 1
+    return random.integers(0, limit, shape).astype(dtype)
