@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "backends/simd/padded_input.h"
 #include "backends/simd/rewrites.h"
-#include "kernels/padding.h"
 #include "kernels/simd/byte_convolution.h"
 
 namespace ethosu::simd {
@@ -10,19 +10,16 @@ namespace {
 // `reader` as a convolution of the unpadded input, if it can be one.
 std::optional<kernels::IntegerConvolution> WithPadding(const Layer& reader,
                                                        const kernels::ConstantPadding& padding,
-                                                       const Shape& unpadded, const Shape& padded) {
+                                                       const Shape& padded) {
   const auto* convolution = reader.bytes_as<kernels::IntegerConvolution>();
-  if (convolution == nullptr || padded.size() != 4 ||
-      convolution->shape.input != kernels::Extent{unpadded[0], padded[1], padded[2], unpadded[3]} ||
-      padded[0] != unpadded[0] || padded[3] != unpadded[3] ||
+  if (convolution == nullptr ||
       padding.fill != std::vector{static_cast<std::byte>(convolution->input_zero_point)}) {
     return std::nullopt;
   }
+  const auto shape = BeforePadding(convolution->shape, padding, padded);
+  if (!shape) return std::nullopt;
   kernels::IntegerConvolution folded = *convolution;
-  folded.shape.input.height = unpadded[1];
-  folded.shape.input.width = unpadded[2];
-  folded.shape.window.y.pad += padding.before[1];
-  folded.shape.window.x.pad += padding.before[2];
+  folded.shape = *shape;
   if (!TuneByteConvolution(folded).ok()) return std::nullopt;
   return folded;
 }
@@ -39,8 +36,7 @@ void FoldPadding(LayerGraph& graph) {
     bool needed = !graph.values[output].is_private();
     for (const int index : readers[output]) {
       Layer& reader = graph.layers[index];
-      auto folded =
-          WithPadding(reader, *padding, graph.type(input).shape, graph.type(output).shape);
+      auto folded = WithPadding(reader, *padding, graph.type(output).shape);
       if (!folded || reader.inputs[0] != output || graph.values[input].tensor->variable) {
         needed = true;
         continue;

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <array>
 
+#include "backends/simd/padded_input.h"
 #include "backends/simd/rewrites.h"
 #include "backends/simd/sole_writers.h"
 #include "kernels/padding.h"
@@ -64,17 +64,10 @@ class Fuser {
     layer.floats = {convolution};
     layer.inputs.resize(1);
     const ConstantPadding* zeros = SoleZeros(layer.inputs[0]);
-    kernels::Extent& input = convolution.shape.input;
-    if (zeros == nullptr ||
-        graph_.type(layer.inputs[0]).shape !=
-            Shape{input.batch, input.height, input.width, input.channels} ||
-        !IsZero(std::array{zeros->before[0], zeros->after[0], zeros->before[3], zeros->after[3]})) {
-      return;
-    }
-    input.height -= zeros->before[1] + zeros->after[1];
-    input.width -= zeros->before[2] + zeros->after[2];
-    convolution.shape.window.y.pad += zeros->before[1];
-    convolution.shape.window.x.pad += zeros->before[2];
+    if (zeros == nullptr) return;
+    const auto shape = BeforePadding(convolution.shape, *zeros, graph_.type(layer.inputs[0]).shape);
+    if (!shape) return;
+    convolution.shape = *shape;
     if (!TuneFloatConvolution(convolution).ok()) return;
     layer.floats = {std::move(convolution)};
     Bypass(layer, 0);
