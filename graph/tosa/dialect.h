@@ -14,6 +14,9 @@ namespace ethosu::tosa {
 
 inline constexpr std::string_view kPrefix = "tosa.";
 
+// An attribute of a node from a file: the shape that the file gives its output.
+inline constexpr const char* kDeclaredShape = "declared_shape";
+
 inline bool IsTosaOperator(const Node& node) { return node.op.starts_with(kPrefix); }
 
 // As "CONV2D", for a TOSA operator.

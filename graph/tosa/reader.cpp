@@ -156,6 +156,11 @@ class BlockReader {
               (name.empty() ? std::to_string(static_cast<uint32_t>(stored.code())) : name);
     ETHOSU_ASSIGN(node.inputs, Find(stored.inputs()));
     ETHOSU_ASSIGN(node.attributes, ReadSettings(stored));
+    if (!node.outputs.empty()) {
+      const Tensor& output = graph_.tensors[node.outputs[0]];
+      const Shape& shape = output.open_shape.empty() ? output.type.shape : output.open_shape;
+      node.attributes.Set(kDeclaredShape, std::vector<int64_t>(shape.begin(), shape.end()));
+    }
     ETHOSU_TRY(file_.Keep(Footprint(node)));
     ETHOSU_TRY(Provide(node.outputs, static_cast<int>(graph_.nodes.size())));
     graph_.nodes.push_back(std::move(node));

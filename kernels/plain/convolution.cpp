@@ -127,8 +127,12 @@ void Convolve(const IntegerConvolution& layer, const ConvolutionData& data, Inde
       const int channel = block.channels.begin + c;
       const int64_t scaled =
           layer.multipliers[channel].Apply(AddBias(sums[c], bias[channel]), layer.rounding);
-      StoreInteger(layer.output_type, data.output, block.first_element + c,
-                   layer.range.Apply(scaled));
+      if (layer.output_type == DType::kInt64) {
+        static_cast<int64_t*>(data.output)[block.first_element + c] = scaled;
+      } else {
+        StoreInteger(layer.output_type, data.output, block.first_element + c,
+                     layer.range.Apply(scaled));
+      }
     }
   });
 }

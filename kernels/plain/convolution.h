@@ -21,7 +21,8 @@ struct ConvolutionData {
 // Tiles of output elements.
 Tiling TilingOf(const ConvolutionShape& shape, const Sweep& sweep = {});
 
-// Each computes the output's `elements`. Integer inputs are int8, uint8 or int16.
+// Each computes the output's `elements`. Integer inputs are int8, uint8 or int16. An int64
+// output takes no notice of the layer's range.
 void Convolve(const IntegerConvolution& layer, const ConvolutionData& data, IndexRange elements,
               const Sweep& sweep = {});
 void Convolve(const FloatConvolution& layer, const ConvolutionData& data, IndexRange elements,

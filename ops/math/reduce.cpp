@@ -9,6 +9,7 @@
 #include "kernels/reduction.h"
 #include "ops/axes.h"
 #include "ops/dispatch.h"
+#include "ops/math/reduced_axes.h"
 #include "ops/math/wrapping.h"
 #include "ops/operation.h"
 #include "ops/scales.h"
@@ -31,22 +32,6 @@ struct Reduction {
     kernels::Fold(loops, input, totals, function);
   }
 };
-
-// `kept` is `shape` with 1 for each axis that is reduced.
-std::optional<kernels::AxisSplit> AsAdjacent(const Shape& shape, const Shape& kept) {
-  if (ElementCount(shape) == 0) return std::nullopt;
-  kernels::AxisSplit split;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (kept[axis] == shape[axis]) {
-      (split.count == 1 ? split.outer : split.inner) *= shape[axis];
-    } else if (split.inner == 1) {
-      split.count *= shape[axis];
-    } else {
-      return std::nullopt;
-    }
-  }
-  return split;
-}
 
 // Also sets the output's shape.
 Result<Reduction> ReadAxes(NodeContext& node) {
@@ -169,9 +154,7 @@ Result<Operation> SumQuantized(const NodeContext& node, Kind kind, const Reducti
       }));
   Operation operation = Operation::Plain([=](const Operands& io) { kernel(layer, reduction, io); });
   if (const auto& split = reduction.adjacent) {
-    layer.shape = {{split->outer, 1, split->count, split->inner},
-                   {split->outer, 1, 1, split->inner},
-                   {.x = {.taps = split->count}}};
+    layer.shape = PoolingAlong(*split);
     operation = Operation::Described(
         layer, [=](const auto& sum, const Operands& io) { kernel(sum, reduction, io); });
   }
