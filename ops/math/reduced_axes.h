@@ -8,7 +8,8 @@
 
 namespace ethosu::ops {
 
-// `kept` is `shape` with 1 for each axis that is reduced. Nothing if a kept axis lies between those.
+// `kept` is `shape` with 1 for each axis that is reduced. Nothing if a kept axis lies between
+// those.
 inline std::optional<kernels::AxisSplit> AsAdjacent(const Shape& shape, const Shape& kept) {
   if (ElementCount(shape) == 0) return std::nullopt;
   kernels::AxisSplit split;
