@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "graph/tosa/dialect.h"
+#include "ops/tosa/operators.h"
+
 namespace ethosu::ops {
 namespace {
 
 Result<const Operator*> FindOperator(const NodeContext& node) {
-  const std::vector<Operator>& all = AllOperators();
+  std::span<const Operator> all = AllOperators();
+#ifdef ETHOSU_TOSA
+  if (tosa::IsTosaOperator(node.node())) {
+    all = tosa::Operators();
+    ETHOSU_TRY(tosa::CheckTensors(node));
+  }
+#endif
   const std::string_view name = node.node().op;
   const auto op = std::ranges::lower_bound(all, name, {}, &Operator::name);
   if (op == all.end() || op->name != name) return Unsupported("the operator is not supported");
@@ -41,6 +50,9 @@ Status CheckOperator(const NodeContext& node) { return FindOperator(node).status
 
 Result<Operation> PrepareNode(NodeContext& node) {
   ETHOSU_ASSIGN(const Operator* op, FindOperator(node));
+#ifdef ETHOSU_TOSA
+  if (tosa::IsTosaOperator(node.node())) return tosa::Prepare(*op, node);
+#endif
   return op->prepare(node);
 }
 
