@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backends/tosa/nodes.h"
+#include "backends/tosa_nodes.h"
 #include "ops/registry.h"
 #include "ops/tosa/operands.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "backends/tosa/lowering/node_lowering.h"
-#include "backends/tosa/nodes.h"
+#include "backends/tosa_nodes.h"
 #include "ops/operator.h"
 
 namespace ethosu {

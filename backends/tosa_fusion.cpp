@@ -1,11 +1,11 @@
-#include "backends/tosa/fusion/fusion.h"
+#include "backends/tosa_fusion.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
-#include "backends/tosa/fusion/table_finder.h"
-#include "backends/tosa/nodes.h"
+#include "backends/tosa_nodes.h"
+#include "backends/tosa_tables.h"
 #include "graph/tosa/dialect.h"
 #include "kernels/plain/elementwise.h"
 #include "kernels/strided_copy.h"

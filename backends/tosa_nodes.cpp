@@ -1,4 +1,4 @@
-#include "backends/tosa/nodes.h"
+#include "backends/tosa_nodes.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
-#include "backends/tosa/fusion/table_finder.h"
+#include "backends/tosa_tables.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "backends/tosa/nodes.h"
+#include "backends/tosa_nodes.h"
 #include "graph/tosa/dialect.h"
 #include "ops/registry.h"
 
