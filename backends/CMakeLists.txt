@@ -1,7 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT ETHOSU_TOSA)
+  list(FILTER sources EXCLUDE REGEX "/tosa_[^/]*$")
+endif()
 ethosu_library(backend SOURCES ${sources} USES ethosu_ops)
 
 add_subdirectory(ref)
+if(ETHOSU_TOSA)
+  add_subdirectory(tosa)
+endif()
 add_subdirectory(simd)
 add_subdirectory(ethosu)
 add_subdirectory(plugin)

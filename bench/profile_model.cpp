@@ -11,7 +11,7 @@
 #include "backends/ref/ref_backend.h"
 #include "backends/simd/simd_backend.h"
 #include "common/file.h"
-#include "graph/tflite/reader.h"
+#include "graph/read_model.h"
 #include "runtime/instance.h"
 
 namespace ethosu {
@@ -86,7 +86,7 @@ Status Profile(const std::string& path, int threads, std::string_view instructio
   const auto ref = CreateRefBackend();
 
   const auto start = Clock::now();
-  ETHOSU_ASSIGN(const auto model, ReadTflite(file, *budget));
+  ETHOSU_ASSIGN(const auto model, ReadModel(file, *budget));
   ETHOSU_ASSIGN(
       const auto plan,
       Plan::Compile(model, {.backends = {simd.get(), ref.get()}, .threads = threads}, *budget));

@@ -13,6 +13,10 @@ ethosu_program(ethosu-cli SOURCES ${sources}
   USES ethosu_client ethosu_common ethosu_npu ethosu_reader ethosu_runtime ethosu_sim
        ethosu_arena_operator ethosu_self_test ethosu_tflite_schema CLI11::CLI11
        nlohmann_json::nlohmann_json)
+if(ETHOSU_TOSA)
+  add_subdirectory(export)
+  set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS ETHOSU_TOSA)
+endif()
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS ETHOSU_VERSION="${PROJECT_VERSION}")
 # Optimising these two libraries' templates doubles the build time, and they run once.

@@ -18,6 +18,9 @@ std::vector<CommandEntry> AllCommands() {
   ETHOSU_COMMAND("top", MakeTop, "Watch the processors, queues, clients and memory");
   ETHOSU_COMMAND("info", MakeInfo, "Show the daemon's NPU, backends and limits");
   ETHOSU_COMMAND("compile", MakeCompile, "Compile a model for the NPU, with Vela");
+#ifdef ETHOSU_TOSA
+  ETHOSU_COMMAND("export", MakeExport, "Write a .tflite model as TOSA");
+#endif
   ETHOSU_COMMAND("doctor", MakeDoctor,
                  "Check the NPU, its driver and firmware, and run a self-test");
   ETHOSU_COMMAND("exec", MakeExec, "Run a program that opens /dev/ethosu0, through the daemon");

@@ -1,4 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(ETHOSU_TOSA)
+  set_source_files_properties(registry.cpp PROPERTIES COMPILE_DEFINITIONS ETHOSU_TOSA)
+else()
+  list(FILTER sources EXCLUDE REGEX "/ops/tosa/[^/]*$")
+endif()
 ethosu_library(ops SOURCES ${sources} USES ethosu_graph ethosu_kernels ethosu_npu)
 # These are the inner loops of SVDF, and of whatever has no tuned kernel in a Vela model.
 set_source_files_properties(

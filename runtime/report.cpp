@@ -57,7 +57,7 @@ void Report::Refuse(const Node& node, std::string_view reason) {
   refusals_.try_emplace({node.graph, node.index}, node.op, reason);
 }
 
-Status Report::Verdict() const {
+Status Report::Verdict(std::string_view outcome) const {
   if (!any_refused()) return {};
   std::map<Cause, std::vector<Position>> positions;
   for (const auto& [position, cause] : refusals_) positions[cause].push_back(position);
@@ -75,7 +75,7 @@ Status Report::Verdict() const {
                            Shorten(cause.second, kMaxReasonBytes));
   }
   if (left_out > 0) message += fmt::format("; and {} more operators", left_out);
-  return Unsupported("the model cannot be run: {}", message);
+  return Unsupported("{}: {}", outcome, message);
 }
 
 }  // namespace ethosu::runtime

@@ -26,7 +26,7 @@ class Report {
   bool refused(const Node& node) const { return refusals_.contains({node.graph, node.index}); }
   bool any_refused() const { return !refusals_.empty(); }
   // kUnimplemented with every refusal, if there is one. The message's length is bounded.
-  Status Verdict() const;
+  Status Verdict(std::string_view outcome = "the model cannot be run") const;
 
  private:
   using Position = std::pair<int, int>;               // A graph, and a node of it.

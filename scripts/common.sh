@@ -55,10 +55,15 @@ build() {
 
 # Makes build/venv, with the Python packages of the tests.
 make_python_environment() {
-  cmp -s tests/requirements.txt build/venv/requirements.txt && return
+  make_environment build/venv tests/requirements.txt
+}
+
+# make_environment FOLDER REQUIREMENTS
+make_environment() {
+  cmp -s "$2" "$1/requirements.txt" && return
   install_packages python3-venv
   # The system's own Python, since the first one on the path may be of any version.
-  "${PYTHON:-/usr/bin/python3}" -m venv --clear build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
-  cp tests/requirements.txt build/venv/
+  "${PYTHON:-/usr/bin/python3}" -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
 }

@@ -1,1 +1,5 @@
 ethosu_library(catalog SOURCES catalog.cpp USES ethosu_ref ethosu_simd ethosu_plugin)
+if(ETHOSU_TOSA)
+  target_link_libraries(ethosu_catalog PRIVATE ethosu_tosa)
+  target_compile_definitions(ethosu_catalog PRIVATE ETHOSU_TOSA)
+endif()

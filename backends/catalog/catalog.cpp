@@ -3,6 +3,7 @@
 #include "backends/plugin/discovery.h"
 #include "backends/ref/ref_backend.h"
 #include "backends/simd/simd_backend.h"
+#include "backends/tosa/tosa_backend.h"
 
 namespace ethosu {
 namespace {
@@ -21,6 +22,12 @@ Result<StartedBackend> StartRef() { return StartedBackend{CreateRefBackend(), "p
 void AddCatalog(const CatalogOptions& options, std::vector<BackendSource>& sources) {
   sources.push_back({"simd", [simd = options.simd] { return StartSimd(simd); }});
   sources.push_back({"ref", StartRef});
+#ifdef ETHOSU_TOSA
+  const auto start_tosa = [] {
+    return StartedBackend{CreateTosaBackend(), "TOSA 1.0, in plain loops"};
+  };
+  sources.push_back({.name = "tosa", .start = start_tosa, .by_default = false});
+#endif
   AddPlugins(options.plugin_folders, sources);
 }
 

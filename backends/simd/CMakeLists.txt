@@ -1,2 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 ethosu_library(simd SOURCES ${sources} USES ethosu_backend ethosu_simd_kernels)
+if(ETHOSU_TOSA)
+  set_source_files_properties(simd_backend.cpp PROPERTIES COMPILE_DEFINITIONS ETHOSU_TOSA)
+endif()

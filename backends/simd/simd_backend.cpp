@@ -4,6 +4,8 @@
 #include "backends/simd/program_runner.h"
 #include "backends/simd/rewrites.h"
 #include "backends/simd/tuning.h"
+#include "backends/tosa_fusion.h"
+#include "graph/tosa/dialect.h"
 #include "kernels/padding.h"
 #include "kernels/simd/cpu_features.h"
 #include "kernels/strided_copy.h"
@@ -34,6 +36,13 @@ bool MovesBytes(const ops::Operation& operation) {
          operation.parameters<kernels::Rearrangement>() != nullptr;
 }
 
+std::unique_ptr<const ExpandedSubgraph> AsWholeLayers(const Subgraph& part, MemoryBudget& budget) {
+#ifdef ETHOSU_TOSA
+  if (auto fused = FuseTosaOperators(part, budget)) return fused;
+#endif
+  return ExpandNpuOperators(part, budget);
+}
+
 class SimdBackend final : public Backend {
  public:
   explicit SimdBackend(Isa isa) : isa_(isa) {}
@@ -43,7 +52,8 @@ class SimdBackend final : public Backend {
 
   Status Supports(const PreparedNode& node, std::span<const Tensor> tensors) const override {
     ETHOSU_TRY(node.operation.runnable);
-    if (MovesBytes(node.operation) || IsNpuOperator(node)) return {};
+    if (MovesBytes(node.operation) || IsNpuOperator(node) || tosa::IsTosaOperator(node.node))
+      return {};
     Subgraph alone{.tensors = tensors, .nodes = {&node}, .inputs = node.node.inputs};
     std::erase(alone.inputs, kNoTensor);
     const LayerGraph graph = LayerGraph::From(alone);
@@ -52,7 +62,7 @@ class SimdBackend final : public Backend {
 
   Result<std::unique_ptr<Workload>> Compile(const Subgraph& part,
                                             const CompileOptions& options) const override {
-    auto expanded = ExpandNpuOperators(part, options.budget);
+    auto expanded = AsWholeLayers(part, options.budget);
     LayerGraph graph = LayerGraph::From(expanded->part);
     FoldPadding(graph);
     FoldTables(graph);
