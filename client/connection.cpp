@@ -49,6 +49,8 @@ std::shared_ptr<grpc::Channel> MakeChannel(const DeviceOptions& options) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   const std::string place = options.server.substr(options.server.find(':') + 1);
   if (options.server.starts_with("tcp:")) {
+    // A machine that loses power closes nothing. Servers take a ping every five minutes at most.
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 330'000);
     return grpc::CreateCustomChannel(place, MutualTls(options), arguments);
   }
   if (options.server.starts_with("insecure-loopback:")) {

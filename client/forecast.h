@@ -22,6 +22,8 @@ class Forecast {
   struct Window {
     Deadline alarm;  // From then on, sleeping no longer pays.
     Deadline end;
+    Duration expected{};
+    bool after_sleep = false;  // The wait is too long to spin through.
   };
 
   // The wait for one request spins for at most `spin`.
@@ -37,8 +39,9 @@ class Forecast {
     if (current_ == missed_ || spin_ == Duration::zero()) return {};
     auto sorted = times_;
     std::ranges::sort(sorted);
-    const Deadline start = current_ + std::max(sorted[sorted.size() / 2] - spin_ / 2, {});
-    return {start - kTimerSlack, start + spin_};
+    const Duration expected = sorted[sorted.size() / 2];
+    const Deadline start = current_ + std::max(expected - spin_ / 2, {});
+    return {start - kTimerSlack, start + spin_, expected, start - kTimerSlack > current_};
   }
   void Missed() { missed_ = current_; }
 

@@ -60,14 +60,14 @@ class SharedPipe final : public Pipe {
         continue;
       }
       const Deadline now = Clock::now();
-      const bool same_core = duplex_.on_same_core();
+      const bool same_core = duplex_.OnSameCore();
       const Forecast::Window window = forecast_.Due();
-      // On the daemon's core, an alarm would only interrupt it.
+      // On the daemon's core, waking early would only interrupt it.
       const bool will_spin =
-          now < window.end && !spinner_.crowded(now) && (now >= window.alarm || !same_core);
+          now < window.end && !spinner_.crowded(now) && !(window.after_sleep && same_core);
       if (will_spin && now >= window.alarm && now < deadline) {
         const Deadline end = std::min({window.end, now + spin_, deadline});
-        if (spinner_.Spin(happened, now, end, same_core)) break;
+        if (spinner_.Spin(happened, now, {end, same_core, window.expected})) break;
         if (end < deadline) forecast_.Missed();
         continue;
       }

@@ -169,7 +169,7 @@ Pipe::Message* Pipe::Next(bool eager) {
   if (!message && eager) {
     const TimePoint now = idle_since_.emplace(Clock::now());
     const auto came = [&] { return (message = Look()) || ended_; };
-    if (was_prompt_) spinner_.Spin(came, now, now + spin_, duplex_.on_same_core());
+    if (was_prompt_) spinner_.Spin(came, now, {now + spin_, duplex_.OnSameCore()});
     if (message) idle_since_.reset();
   }
   // Now, and not on waking, since a request would have to wait for it then.

@@ -30,8 +30,16 @@ Duplex::Duplex(Side side, Mapping memory, int socket)
       own_(HalfOf(memory_, side == Side::kDaemon)),
       other_(HalfOf(memory_, side != Side::kDaemon)) {}
 
-bool Duplex::on_same_core() const {
-  return other_.core.load(std::memory_order_relaxed) == ::sched_getcpu();
+int Duplex::NoteCore() const {
+  const int core = ::sched_getcpu();
+  if (own_.core.load(std::memory_order_relaxed) != core) {
+    own_.core.store(core, std::memory_order_relaxed);
+  }
+  return core;
+}
+
+bool Duplex::OnSameCore() const {
+  return other_.core.load(std::memory_order_relaxed) == NoteCore();
 }
 
 // A full socket wakes its reader all the same.
@@ -50,7 +58,6 @@ Result<size_t> Duplex::Write(std::string_view bytes) {
   const size_t start = written_ % kRingBytes;
   const size_t before_end = bytes.copy(own_.ring + start, kRingBytes - start);
   bytes.copy(own_.ring, bytes.size(), before_end);
-  own_.core.store(::sched_getcpu(), std::memory_order_relaxed);
   own_.written.store(written_ += bytes.size());
   Grant(other_.wants_data);
   return bytes.size();
@@ -89,6 +96,7 @@ Result<Duplex::Message*> Duplex::Receive(const Admit& admit) {
     if (ahead < other_written_ - read_)
       __builtin_prefetch(&other_.ring[(read_ + ahead) % kRingBytes]);
   }
+  NoteCore();
   const bool whole = Assemble(admit);
   own_.read.store(read_);
   Grant(other_.wants_room);

@@ -19,8 +19,6 @@ inline constexpr uint32_t kRingBytes = 64 << 10;
 // What one side writes, and the other reads. The counts are of all bytes so far, and wrap round.
 struct Half {
   alignas(64) std::atomic<uint32_t> written;
-  // Where this side ran when it last wrote.
-  std::atomic<int32_t> core;
   // Of the other half's ring.
   alignas(64) std::atomic<uint32_t> read;
   // This side asks for a byte on the socket when there is more to read, or room to write. The other
@@ -28,6 +26,8 @@ struct Half {
   // sends that byte unasked, since the daemon's reader may be busy with an inference.
   alignas(64) std::atomic<uint32_t> wants_data;
   alignas(64) std::atomic<uint32_t> wants_room;
+  // Where this side last ran. Like the wishes, it seldom changes, and so stays in both caches.
+  std::atomic<int32_t> core;
   alignas(64) char ring[kRingBytes];
 };
 
@@ -71,7 +71,7 @@ class Duplex {
   // Whether bytes wait to be received.
   bool pending() const { return other_.written.load() != read_; }
   // A guess, for choosing how to wait.
-  bool on_same_core() const;
+  bool OnSameCore() const;
 
   // Sends a byte on the socket.
   void Ring() const;
@@ -86,6 +86,7 @@ class Duplex {
   Result<size_t> Write(std::string_view bytes);
   // Drops the bytes if `to` is null.
   size_t Read(char* to, uint64_t most);
+  int NoteCore() const;
   bool Assemble(const Admit& admit);
   void Grant(std::atomic<uint32_t>& wish) const;
 
