@@ -28,7 +28,22 @@ class Daemon:
         return f"unix:{self.folder}/{account}"
 
     def load(self, account: str, model: Path, *flags: object) -> "Load":
-        return Load(self.address(account), model, *flags)
+        return Load("bench-load", self.address(account), model, *flags)
+
+    def bulk(self, account: str, file: Path, use: str) -> "Load":
+        return Load("bench-bulk", self.address(account), file, use)
+
+    def shared_memory_client(self, account: str, model: Path) -> subprocess.Popen[bytes]:
+        """One that starts from nothing, and goes on for long."""
+        command = [
+            f"{BIN}/ethosu-cli",
+            "bench",
+            "--server",
+            self.address(account),
+            "-n",
+            str(model),
+        ]
+        return subprocess.Popen([*command, "--transport", "shm", "--count", "1000000"])
 
     def resident_mb(self) -> float:
         pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
@@ -63,10 +78,10 @@ def daemon(folder: Path, on_npu: bool) -> Iterator[Daemon]:
 
 
 class Load:
-    """A bench-load that is connected, and ready to start."""
+    """A bench-load or bench-bulk that is connected, and ready to start."""
 
-    def __init__(self, address: str, model: Path, *flags: object) -> None:
-        command = [str(word) for word in (BIN / "bench-load", address, model, *flags)]
+    def __init__(self, program: str, *arguments: object) -> None:
+        command = [str(word) for word in (BIN / program, *arguments)]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.process.stdin and self.process.stdout
         self._input, self._output = self.process.stdin, self.process.stdout

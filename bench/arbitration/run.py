@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.arbitration.rig import BIN, chain, daemon, job, run_together
+from bench.arbitration.rig import BIN, Report, chain, daemon, job, run_together
 
 PROCESSORS = {"NPU": True, "CPU": False}
 
@@ -78,22 +78,35 @@ def loading(folder: Path, seconds: float) -> None:
     """A client's inferences, while another user loads a 24 MB model over and over."""
     short, large = job(folder, False, 500), chain(folder, 10, 2, 512)
     with daemon(folder, on_npu=False) as running:
-        (alone,) = run_together(seconds, running.load("a", short, "--pause-us", 2000))
-        client = running.load("a", short, "--pause-us", 2000)
-        client.start()
-        for _ in _until(seconds):
-            run_together(0, running.load("b", large))
-        (beside,) = run_together(0, client)
-    print(
-        f"p99 round trip less compute: {alone['outside_p99_us']:.0f} us alone, "
-        f"{beside['outside_p99_us']:.0f} us beside loads"
-    )
+        flags = "--pause-us", 2000
+        (alone,) = run_together(seconds, running.load("a", short, *flags))
+        beside, loads = run_together(
+            seconds, running.load("a", short, *flags), running.bulk("b", large, "load")
+        )
+    print(f"{_outside(alone)} alone; {_outside(beside)} beside {loads['succeeded']} loads")
+
+
+def frames(folder: Path, seconds: float) -> None:
+    """A client's 2 MiB frames, while its own account writes 100 MB to a buffer over and over."""
+    model, bulk = chain(folder, 1, 512, 8), folder / "bulk"
+    bulk.write_bytes(bytes(100_000_000))
+    for label, flags in [("urgent", ["--urgent"]), ("normal", [])]:
+        with daemon(folder, on_npu=False) as running:
+            flags += ["--pause-us", "5000"]
+            (alone,) = run_together(seconds, running.load("a", model, *flags))
+            beside, _ = run_together(
+                seconds, running.load("a", model, *flags), running.bulk("a", bulk, "write")
+            )
+        print(f"{label}: {_outside(alone)} alone; {_outside(beside)} beside the transfers")
 
 
 def crowd(folder: Path, _: float) -> None:
     """A million inferences while 1,000 clients are connected and others are killed at random."""
     model = chain(folder, 1, 2, 8)
     with daemon(folder, on_npu=False) as running:
+        run_together(0.1, running.load("a", model))
+        time.sleep(1)
+        print(f"before: {running.descriptors()} descriptors")
         connected = running.load("a", model, "--clients", 1000, "--pause-us", 500_000)
         connected.start()
         count = kills = 0
@@ -104,10 +117,13 @@ def crowd(folder: Path, _: float) -> None:
                 victim = running.load("b", model, "--clients", 2, "--depth", 8)
                 assert victim.answers == steady.answers == connected.answers
                 victim.start()
+                victims = victim.process, running.shared_memory_client("b", model)
                 time.sleep(random.uniform(0, 0.1))
-                victim.process.kill()
-                victim.process.communicate()
-                kills += 1
+                for process in victims:
+                    assert process.poll() is None
+                    process.kill()
+                    process.communicate()
+                    kills += 1
             count += int(run_together(0, steady)[0]["succeeded"])
             (probe,) = run_together(0.1, running.load("b", model))
             print(
@@ -115,6 +131,8 @@ def crowd(folder: Path, _: float) -> None:
                 f"{running.descriptors()} descriptors, round trip {probe['outside_p50_us']:.0f} us"
             )
         run_together(0, connected)
+        time.sleep(1)
+        print(f"after: {running.descriptors()} descriptors")
 
 
 def idle(folder: Path, seconds: float) -> None:
@@ -140,6 +158,11 @@ def overhead(folder: Path, _: float) -> None:
             subprocess.run([BIN / "bench-echo", running.address("a"), model], check=True)
 
 
+def _outside(report: Report) -> str:
+    p50, p99 = report["outside_p50_us"] / 1e3, report["outside_p99_us"] / 1e3
+    return f"round trip less compute {p50:.2f} ms, p99 {p99:.2f} ms"
+
+
 def _until(seconds: float) -> Iterator[None]:
     end = time.monotonic() + seconds
     while time.monotonic() < end:
@@ -152,6 +175,7 @@ BENCHMARKS: list[Callable[[Path, float], None]] = [
     busy,
     overload,
     loading,
+    frames,
     crowd,
     idle,
     overhead,  # Last, since it leaves this process on one core.

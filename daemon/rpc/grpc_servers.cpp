@@ -3,6 +3,7 @@
 #include <grpc/grpc.h>
 #include <grpcpp/alarm.h>
 #include <grpcpp/security/server_credentials.h>
+#include <grpcpp/support/method_handler.h>
 #ifndef ETHOSU_NO_REFLECTION
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #endif
@@ -40,6 +41,16 @@ class QueueSharing final : public grpc::Server::GlobalCallbacks {
   void PostSynchronousRequest(grpc::ServerContext*) override {}
 
   grpc::CompletionQueue* queue_ = nullptr;
+};
+
+// Only with some synchronous method does a server refuse unknown ones on a thread of its own.
+// Otherwise it would leave them on its idle queue, and reflection is not in every build.
+class Refuser final : public grpc::Service {
+ public:
+  Refuser() {
+    using namespace grpc::internal;
+    AddMethod(new RpcServiceMethod("/", RpcMethod::BIDI_STREAMING, new UnknownMethodHandler("")));
+  }
 };
 
 // What gRPC may hold for an account: requests on their way in, and its own records.
@@ -88,6 +99,8 @@ Result<GrpcServers::Built*> GrpcServers::Build(grpc::ServerBuilder& builder) {
   SetLimits(service_.config(), built->quota, builder);
   for (Methods& methods : make_methods_(router_->queue()))
     router_->Add(builder, std::move(methods));
+  built->refuser = std::make_unique<Refuser>();
+  builder.RegisterService(built->refuser.get());
   built->idle_queue = builder.AddCompletionQueue();
   built->server = builder.BuildAndStart();
   if (!built->server) return Internal("gRPC did not start");

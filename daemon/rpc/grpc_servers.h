@@ -42,7 +42,8 @@ class GrpcServers {
  private:
   struct Built {
     grpc::ResourceQuota quota;
-    // Nothing arrives on it. Without one, the threads that serve reflection would poll too.
+    std::unique_ptr<grpc::Service> refuser;
+    // Nothing arrives on it. Without one, the threads of synchronous methods would poll too.
     std::unique_ptr<grpc::ServerCompletionQueue> idle_queue;
     std::unique_ptr<grpc::Server> server;
   };

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import grpc
@@ -16,6 +16,8 @@ import pytest
 from tests.daemon import sample_models as models
 from tests.daemon.bare_client import SERVING, eventually, fails
 from tests.daemon.sample_models import FOREVER, ints
+from tests.daemon.unfinished_requests import Hoarder
+from tests.support.programs import PATIENCE_SECONDS
 
 # Passes one connection on to the daemon, as another user.
 RELAY = """
@@ -213,6 +215,31 @@ def test_connections_past_the_quota_are_refused(configured, connect):
     eventually(admitted)
 
 
+def test_unfinished_requests_are_bounded_and_cost_only_their_own_account(
+    configured, connect, folder
+):
+    daemon = configured(f"""
+        listener = [{{address = "unix:{folder}/box", account = "box"}}]
+        account = [{{name = "box", memory = "8 MiB", connections = 16, calls = 128}}]
+    """)
+    neighbour = connect(daemon.channel())
+    lease, session = neighbour.session()
+    network = neighbour.load(models.adder([1]), session=session)
+    with closing(Hoarder(folder / "box")) as hoarder:
+        # Its bound is 26 MiB, and sockets hold a little more.
+        for _ in range(16):
+            hoarder.begin_request(4 << 20)
+        assert hoarder.dropped
+        assert neighbour.CreateBuffer(data=bytes(32 << 20)).size == 32 << 20
+    assert neighbour.run(network, ints(1)) == ints(2)
+    lease.cancel()
+
+
+def test_an_unknown_method_is_refused(client):
+    with fails("UNIMPLEMENTED"):
+        client.channel.unary_unary("/ethosu.v1.Ethosu/Frobnicate")(b"", timeout=PATIENCE_SECONDS)
+
+
 def test_the_administrator_pins_a_model_and_disables_a_backend(configured, connect):
     model = models.adder()
     rule = f'[[model]]\nhash = "{hashlib.sha256(model).hexdigest()}"\nbackends = ["ref"]'
@@ -234,50 +261,3 @@ def test_the_loopback_port_serves_anonymous_callers(start_daemon, connect):
         False,
         False,
     )
-
-
-def certify(folder, name, issuer=None):
-    """Makes NAME.key and NAME.pem, and returns their bytes."""
-    words = ["openssl", "req", "-x509", "-nodes"]
-    words += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    words += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
-    if issuer:
-        words += ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key"]
-        words += ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(words, cwd=folder, check=True, capture_output=True)
-    return [(folder / f"{name}.{kind}").read_bytes() for kind in ("key", "pem")]
-
-
-def test_tcp_takes_only_clients_with_a_certificate_from_our_authority(configured, connect, folder):
-    _, authority = certify(folder, "ca")
-    certify(folder, "other-ca")
-    certify(folder, "server", "ca")
-    daemon = configured(f"""
-        account = [{{name = "remote", certificate = "camera"}}]
-        [[listener]]
-        address = "tcp:127.0.0.1:0"
-        certificate = "{folder}/server.pem"
-        key = "{folder}/server.key"
-        client_ca = "{folder}/ca.pem"
-    """)
-    address = "127.0.0.1:" + re.search(r"\(port (\d+)\)", daemon.log())[1]
-
-    def client_with(*identity):
-        credentials = grpc.ssl_channel_credentials(authority, *identity)
-        return connect(grpc.secure_channel(address, credentials))
-
-    camera = client_with(*certify(folder, "camera", "ca"))
-    assert camera.GetCapabilities().caller.user == "account remote"
-    network = camera.load(models.adder([1]))
-    assert camera.run(network, ints(1)) == ints(2)
-    other = client_with(*certify(folder, "doorbell", "ca"))
-    assert other.GetCapabilities().caller.user == "certificate doorbell"
-    with fails("NOT_FOUND"):
-        other.run(network, ints(1))
-    for refused in [
-        client_with(),
-        client_with(*certify(folder, "camera", "other-ca")),
-        connect(grpc.insecure_channel(address)),
-    ]:
-        with fails("UNAVAILABLE"):
-            refused.GetCapabilities()

@@ -1,5 +1,6 @@
 """What the daemon adds around a simulated NPU: buffers, a queue and the administrator's rules."""
 
+import grpc
 import pytest
 
 from tests.daemon import sample_models as models
@@ -38,6 +39,25 @@ def test_buffers_are_device_memory_and_an_output_may_overwrite_its_input(start_d
     with fails("RESOURCE_EXHAUSTED", "needs 1048576 bytes"):
         client.CreateBuffer(size=1 << 20)
     assert client.CreateBuffer(size=1 << 20, memory="MEMORY_HOST").memory == client.pb.MEMORY_HOST
+
+
+def test_one_account_gets_only_half_of_the_npus_memory(configured, connect, tmp_path_factory):
+    other = f"unix:{tmp_path_factory.mktemp('s')}/box"
+    text = f'listener = [{{address = "{other}", account = "box"}}]\naccount = [{{name = "box"}}]'
+    daemon = configured(text, "--device", DEVICE, "--npu-memory", "2MiB")
+    greedy, neighbour = connect(daemon.channel()), connect(grpc.insecure_channel(other))
+    buffer = greedy.CreateBuffer(size=1 << 20).buffer
+    for take_more in (lambda: greedy.CreateBuffer(size=1), lambda: greedy.load(MODEL)):
+        with fails("RESOURCE_EXHAUSTED", "1048576 bytes of the device_memory quota"):
+            take_more()
+    assert neighbour.run(neighbour.load(MODEL), INPUT) == OUTPUT
+
+    greedy.ReleaseBuffer(buffer=buffer)
+    network = greedy.load(MODEL)
+    with fails("RESOURCE_EXHAUSTED", "device_memory quota"):
+        greedy.CreateBuffer(size=1 << 20)
+    greedy.UnloadNetwork(network=network)
+    greedy.CreateBuffer(size=1 << 20)
 
 
 def test_a_model_that_holds_the_npu_too_long_is_refused_and_loading_again_is_no_way_out(

@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.daemon.bare_client import eventually
-from tests.daemon.test_policy import certify
+from tests.daemon.test_tls import certify
 
 
 def test_insecure_loopback(start_daemon, cli):

@@ -1,17 +1,16 @@
 // A libFuzzer target: reads any bytes as a model and, if they are one, loads and runs it.
 #include <algorithm>
-#include <cstdint>
 #include <random>
 
 #include "backends/ref/ref_backend.h"
 #include "backends/simd/simd_backend.h"
-#include "graph/tflite/reader.h"
+#include "graph/read_model.h"
 #include "runtime/instance.h"
+#include "tests/fuzz/fuzz.h"
 
-namespace ethosu {
+namespace ethosu::fuzz {
 namespace {
 
-constexpr size_t kMemoryLimit = size_t{8} << 20;
 constexpr int kMaxYields = 300;
 
 // Zeros are valid indices and sizes, and noise is not.
@@ -30,10 +29,8 @@ Status Infer(Instance& instance) {
   for (int yields = 0; yields < kMaxYields; ++yields) {
     ETHOSU_ASSIGN(const Progress progress, instance.Run(context));
     if (progress == Progress::kYielded) continue;
-    // Copying shows a sanitizer whether the outputs are really there.
     for (size_t index = 0; index < instance.plan().outputs().size(); ++index) {
-      static std::vector<std::byte> copy;
-      copy.assign(instance.output(index).begin(), instance.output(index).end());
+      Touch(instance.output(index));
     }
     return {};
   }
@@ -52,19 +49,14 @@ Status LoadAndRun(const std::shared_ptr<const Model>& model, std::vector<const B
   return {};
 }
 
-void Try(std::vector<uint8_t> file) {
+}  // namespace
+
+void Try(const SharedBytes& input, const std::shared_ptr<MemoryBudget>& budget) {
   static const auto kRef = CreateRefBackend();
   static const auto kSimd = CreateSimdBackend();
-  const auto budget = MemoryBudget::Create("the fuzzer's budget", kMemoryLimit);
-  const auto model = ReadTflite(SharedBytes::Adopt(std::move(file)), *budget);
+  const auto model = ReadModel(input, *budget);
   if (!model.ok() || !LoadAndRun(*model, {kRef.get()}, budget).ok() || !kSimd.ok()) return;
   static_cast<void>(LoadAndRun(*model, {kSimd->get(), kRef.get()}, budget));
 }
 
-}  // namespace
-}  // namespace ethosu
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  ethosu::Try({data, data + size});
-  return 0;
-}
+}  // namespace ethosu::fuzz
