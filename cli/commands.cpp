@@ -24,6 +24,9 @@ std::vector<CommandEntry> AllCommands() {
   ETHOSU_COMMAND("doctor", MakeDoctor,
                  "Check the NPU, its driver and firmware, and run a self-test");
   ETHOSU_COMMAND("exec", MakeExec, "Run a program that opens /dev/ethosu0, through the daemon");
+  ETHOSU_COMMAND("metrics", MakeMetrics, "Print the daemon's metrics, for Prometheus");
+  ETHOSU_COMMAND("log-level", MakeLogLevel, "Show or change what the daemon logs");
+  ETHOSU_COMMAND("capture", MakeCapture, "Copy a live inference into a folder, to replay it");
   return commands;
 }
 

@@ -10,6 +10,7 @@
 #include "daemon/backend_sources.h"
 #include "daemon/command_line.h"
 #include "daemon/core/service.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/rpc/server.h"
 #include "daemon/rpc/sockets.h"
 #include "sim/open_npu.h"
@@ -49,9 +50,7 @@ void LogHealth(const NpuHealth& health) {
 
 Result<std::unique_ptr<Npu>> Open(const Config& config, int health_fd) {
   NpuOptions options = config.npu;
-  if (Logs(LogLevel::kTrace)) {
-    options.trace = [](std::string_view line) { LogLine(LogLevel::kTrace, line); };
-  }
+  options.trace = [](std::string_view line) { Log(LogLevel::kTrace, "{}", line); };
   options.on_health_change = [health_fd](const NpuHealth& health) {
     LogHealth(health);
     eventfd_write(health_fd, 1);
@@ -84,6 +83,7 @@ Status Run(const Config& config) {
   ETHOSU_ASSIGN(const std::shared_ptr<Npu> npu, Open(config, health_changed.get()));
   ETHOSU_ASSIGN(const auto service,
                 Service::Create(config, BackendSources(config, npu), npu.get()));
+  ETHOSU_ASSIGN(const auto metrics, ExposeMetrics(*service, config.metrics_listen));
   ETHOSU_ASSIGN(const auto server, Server::Start(*service));
   server->Serve(stop.get(), health_changed.get());
   Log(LogLevel::kInfo, "stopping");

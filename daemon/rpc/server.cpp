@@ -96,6 +96,8 @@ Status GrpcServer::Start() {
   router_ = std::make_unique<Router>(
       service_, builder, [this](const grpc::ServerContext& context) { return Identify(context); });
   router_->Add(builder, EthosuMethods(router_->queue(), connections_));
+  router_->Add(builder, AdminMethods());
+  router_->Add(builder, OpenInferenceMethods());
   router_->Add(builder, health_.methods());
   server_ = builder.BuildAndStart();
   if (!server_) {
@@ -154,8 +156,14 @@ void GrpcServer::Serve(int stop_fd, int health_fd) {
   std::vector<pollfd> waits = {{stop_fd, POLLIN}, {health_fd, POLLIN}};
   const size_t first_listener = waits.size();
   for (const auto& listener : listeners_) waits.push_back({listener->fd(), POLLIN});
-  while (waits[0].revents == 0) {
-    if (poll(waits.data(), waits.size(), -1) < 0) continue;
+  for (TimePoint end = kNever; Clock::now() < end;) {
+    if (poll(waits.data(), waits.size(), end == kNever ? -1 : 20) < 0) continue;
+    if (waits[0].revents) {
+      waits[0].fd = -1;
+      end = Clock::now() + service_.config().notice;
+      service_.GiveNotice();
+      health_.Publish();
+    }
     if (eventfd_t changes = 0; waits[1].revents && eventfd_read(health_fd, &changes) == 0) {
       health_.Publish();
     }
