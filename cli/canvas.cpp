@@ -30,7 +30,7 @@ constexpr std::string_view kFont[][kDots] = {
 
 }  // namespace
 
-int Canvas::stroke() const { return std::max(std::max(size().width, size().height) / 320, 1); }
+int Canvas::stroke() const { return std::max(size().width, size().height) / 400 + 1; }
 
 int Canvas::caption_height() const { return (kDots + 2) * stroke(); }
 

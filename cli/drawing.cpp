@@ -36,14 +36,18 @@ std::string Scored(const Answer::Class& what) {
 
 void DrawBoxes(Canvas& canvas, const std::vector<Answer::Box>& boxes) {
   const int line = canvas.stroke();
-  // The best come first, and go on top.
-  for (auto box = boxes.rbegin(); box != boxes.rend(); ++box) {
-    const Colour colour = ColourOf(box->what.index);
-    const auto left = static_cast<int>(box->left), top = static_cast<int>(box->top);
-    const auto right = static_cast<int>(box->right), bottom = static_cast<int>(box->bottom);
+  for (const Answer::Box& box : boxes) {
+    const Colour colour = ColourOf(box.what.index);
+    const auto left = static_cast<int>(box.left), top = static_cast<int>(box.top);
+    const auto right = static_cast<int>(box.right), bottom = static_cast<int>(box.bottom);
     for (const int y : {top, bottom - line}) canvas.Fill(left, y, right - left, line, colour);
     for (const int x : {left, right - line}) canvas.Fill(x, top, line, bottom - top, colour);
-    canvas.Caption(left, std::max(top - canvas.caption_height(), 0), Scored(box->what), colour);
+  }
+  // The best come first, and go on top.
+  for (size_t i = boxes.size(); i-- > 0;) {
+    const Answer::Box& box = boxes[i];
+    const int top = std::max(static_cast<int>(box.top) - canvas.caption_height(), 0);
+    canvas.Caption(static_cast<int>(box.left), top, Scored(box.what), ColourOf(box.what.index));
   }
 }
 

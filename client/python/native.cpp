@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <future>
+#include <map>
 #include <thread>
 
 #include "ethosu/client.h"
@@ -81,6 +82,18 @@ struct Release {
 template <class Object>
 using Owner = std::unique_ptr<Object, Release>;
 
+// Memory that the daemon reads in place, as a Python buffer.
+struct MappedBytes {
+  std::shared_ptr<Buffer> buffer;
+};
+
+struct LoadedNetwork {
+  Device device;
+  Network network;
+  // Those of its MappedBytes, by their address. The GIL guards it.
+  std::map<const std::byte*, std::weak_ptr<Buffer>> buffers;
+};
+
 py::object Class(const char* module, const char* name) {
   return py::module_::import(module).attr(name);
 }
@@ -120,7 +133,7 @@ py::object GetCapabilities(const Device& device) {
       daemon.version, daemon.ready, daemon.npu.accelerator, backends, daemon.served_models);
 }
 
-Owner<Network> Load(const Device& device, py::handle request) {
+Owner<LoadedNetwork> Load(const Device& device, py::handle request) {
   const LoadOptions options{
       .backends = request.attr("backends").cast<std::vector<std::string>>(),
       .signature = request.attr("signature").cast<std::string>(),
@@ -130,11 +143,29 @@ Owner<Network> Load(const Device& device, py::handle request) {
       .keep_version = request.attr("keep_version").cast<bool>()};
   const py::object source = request.attr("source");
   const bool served = PyUnicode_Check(source.ptr());
-  return Owner<Network>(
-      new Network(Interruptibly([device, options, served, text = source.cast<std::string>()] {
-        return served ? Network::served(device, text, options)
-                      : Network(device, std::as_bytes(std::span(text)), options);
-      })));
+  auto load = [device, options, served, text = source.cast<std::string>()] {
+    return served ? Network::served(device, text, options)
+                  : Network(device, std::as_bytes(std::span(text)), options);
+  };
+  return Owner<LoadedNetwork>(new LoadedNetwork{device, Interruptibly(std::move(load))});
+}
+
+MappedBytes Allocate(LoadedNetwork& loaded, size_t size) {
+  const auto create = [device = loaded.device, size] {
+    Buffer buffer(device, size, Memory::kHost);
+    buffer.data();
+    return buffer;
+  };
+  MappedBytes bytes{Owner<Buffer>(new Buffer(Interruptibly(create)))};
+  std::erase_if(loaded.buffers, [](const auto& entry) { return entry.second.expired(); });
+  loaded.buffers[bytes.buffer->data().data()] = bytes.buffer;
+  return bytes;
+}
+
+Input ToInput(const LoadedNetwork& loaded, std::span<const std::byte> bytes) {
+  const auto found = loaded.buffers.find(bytes.data());
+  const auto buffer = found == loaded.buffers.end() ? nullptr : found->second.lock();
+  return buffer ? Input(*buffer) : Input(bytes);
 }
 
 py::list Describe(const std::vector<TensorInfo>& tensors) {
@@ -148,7 +179,8 @@ py::list Describe(const std::vector<TensorInfo>& tensors) {
   return list;
 }
 
-py::object GetInfo(const Network& network) {
+py::object GetInfo(const LoadedNetwork& loaded) {
+  const Network& network = loaded.network;
   const NetworkInfo& info = network.info();
   py::dict placement;
   for (const auto& share : info.backends) placement[py::str(share.backend)] = share.operators;
@@ -184,14 +216,15 @@ class ArrayBytes {
   std::vector<Py_buffer> views_;
 };
 
-py::tuple Run(const Network& network, const py::list& arrays, int priority, int64_t deadline_us,
-              bool replace_waiting, bool report) {
+py::tuple Run(const LoadedNetwork& loaded, const py::list& arrays, int priority,
+              int64_t deadline_us, bool replace_waiting, bool report) {
+  const Network& network = loaded.network;
   InferenceOptions options{.priority = static_cast<Priority>(priority),
                            .replace_waiting = replace_waiting};
   if (deadline_us > 0) options.deadline = std::chrono::microseconds(deadline_us);
   ArrayBytes bytes(arrays.size());
   std::vector<Input> inputs;
-  for (const py::handle array : arrays) inputs.emplace_back(bytes.Add(array));
+  for (const py::handle array : arrays) inputs.push_back(ToInput(loaded, bytes.Add(array)));
 
   // After Ctrl-C, its end cancels the work.
   std::optional<Inference> inference;
@@ -207,6 +240,10 @@ py::tuple Run(const Network& network, const py::list& arrays, int priority, int6
     outputs[i] = py::make_tuple(Tuple(output.shape), py::bytearray(data.data(), data.size()));
   }
   return py::make_tuple(outputs, report ? ToPython(inference->report()) : py::none());
+}
+
+void Reset(const LoadedNetwork& loaded) {
+  Interruptibly([network = loaded.network] { network.reset(); });
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
@@ -233,8 +270,14 @@ PYBIND11_MODULE(_native, module) {
       .def("alive", [](py::handle) { return !forked; })
       .def("capabilities", GetCapabilities)
       .def("load", Load);
-  py::class_<Network, Owner<Network>>(module, "LoadedNetwork", py::module_local())
+  py::class_<LoadedNetwork, Owner<LoadedNetwork>>(module, "LoadedNetwork", py::module_local())
       .def("info", GetInfo)
+      .def("allocate", Allocate)
       .def("run", Run)
-      .def("reset", [](const Network& network) { Interruptibly([network] { network.reset(); }); });
+      .def("reset", Reset);
+  py::class_<MappedBytes>(module, "MappedBytes", py::buffer_protocol(), py::module_local())
+      .def_buffer([](const MappedBytes& bytes) {
+        const std::span<std::byte> data = bytes.buffer->data();
+        return py::buffer_info(reinterpret_cast<uint8_t*>(data.data()), std::ssize(data));
+      });
 }

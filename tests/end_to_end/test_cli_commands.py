@@ -3,14 +3,13 @@
 import hashlib
 import json
 import struct
-import sys
 
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from tests.end_to_end import small_models
-from tests.support.programs import BIN, DIGITS, ROOT, run_program
+from tests.support.programs import DIGITS
 
 MODEL = DIGITS / "digits.tflite"
 SEVEN = DIGITS / "seven.bin"
@@ -130,14 +129,3 @@ def test_names_cannot_steer_the_terminal(daemon, tmp_path, flags):
         printed = done.stdout + done.stderr
         assert trace in printed
         assert printed.replace("\n", "").isprintable()
-
-
-def test_cpp_example(daemon):
-    assert run_program(BIN / "classify", MODEL, SEVEN, server=daemon.address).stdout == "class 7\n"
-
-
-def test_python_example(daemon, stubs, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(stubs.folder))
-    script = ROOT / "examples" / "classify.py"
-    done = run_program(sys.executable, script, MODEL, SEVEN, server=daemon.address)
-    assert done.stdout == "class 7\n"

@@ -5,7 +5,7 @@ An engine only moves bytes. Checks, conversions and loading again are the caller
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .tensor import Array, Shape, TensorInfo
 
@@ -81,6 +81,9 @@ class LoadedNetwork(Protocol):
     """The daemon unloads it when the last reference goes."""
 
     def info(self) -> NetworkInfo: ...
+
+    def allocate(self, size: int) -> Any:
+        """A writable buffer of zeros, which `run` spares a copy if it can."""
 
     def run(
         self,

@@ -123,6 +123,9 @@ class GrpcNetwork:
             "grpc",
         )
 
+    def allocate(self, size: int) -> bytearray:
+        return bytearray(size)
+
     def run(
         self,
         inputs: Sequence[Array],

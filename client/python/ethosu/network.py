@@ -1,6 +1,7 @@
 """A model that is ready to run."""
 
 import logging
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -98,6 +99,18 @@ class Network:
         outputs, report = self._run(inputs, priority, deadline, replace_waiting, True)
         assert report
         return outputs, report
+
+    def shared_inputs(self) -> list[Array]:
+        """New arrays of zeros for the inputs, which the daemon reads in place where it can.
+
+        Fill them and give them to `run`. They are shared memory: a forked child needs its own.
+        """
+        loaded = self._loaded()
+        sizes = [max(math.prod(each.shape) * each.dtype.itemsize, 1) for each in self.inputs]
+        return [
+            np.ndarray(tensor.shape, tensor.dtype, loaded.allocate(size))
+            for tensor, size in zip(self.inputs, sizes, strict=True)
+        ]
 
     def reset(self) -> None:
         """Returns a stateful model to how it was at load."""
