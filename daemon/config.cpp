@@ -226,6 +226,13 @@ void ReadNpu(Section& section, Config& config) {
   section.Read("recovery_file", config.npu.recovery_file);
 }
 
+void ReadOpenCl(Section& section, OpenClOptions& options) {
+  section.Read("library", options.library);
+  section.Read("device", options.device);
+  section.Read("fusion", options.fusion);
+  section.Read("cache", options.cache_folder);
+}
+
 void ReadTop(Section& top, Config& config) {
   top.ReadChoice("log_level", config.log_level, kLogLevelNames);
   top.Read("metrics_listen", config.metrics_listen);
@@ -246,6 +253,7 @@ void ReadTop(Section& top, Config& config) {
   top.Read("shared_memory", config.shared_memory);
   top.Read("spin_us", config.spin_us, 0, 1000);
   top.Table("npu", [&](Section& section) { ReadNpu(section, config); });
+  top.Table("opencl", [&](Section& section) { ReadOpenCl(section, config.catalog.opencl); });
   top.Table("defaults", [&](Section& section) { ReadPolicy(section, config.defaults); });
   top.Tables("account", [&](Section& section) { ReadAccount(section, config); });
   top.Tables("listener", [&](Section& section) { ReadListener(section, config); });

@@ -1,4 +1,4 @@
-ethosu_library(catalog SOURCES catalog.cpp USES ethosu_ref ethosu_simd ethosu_plugin)
+ethosu_library(catalog SOURCES catalog.cpp USES ethosu_ref ethosu_simd ethosu_opencl ethosu_plugin)
 if(ETHOSU_TOSA)
   target_link_libraries(ethosu_catalog PRIVATE ethosu_tosa)
   target_compile_definitions(ethosu_catalog PRIVATE ETHOSU_TOSA)

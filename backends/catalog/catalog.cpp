@@ -28,6 +28,10 @@ void AddCatalog(const CatalogOptions& options, std::vector<BackendSource>& sourc
   };
   sources.push_back({.name = "tosa", .start = start_tosa, .by_default = false});
 #endif
+  sources.push_back({.name = "opencl",
+                     .start = [opencl = options.opencl] { return CreateOpenClBackend(opencl); },
+                     .by_default = false,
+                     .foreign = true});
   AddPlugins(options.plugin_folders, sources);
 }
 

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "backends/backend_source.h"
+#include "backends/opencl/opencl_backend.h"
 
 namespace ethosu {
 
 struct CatalogOptions {
   std::string simd;  // The instruction set. Empty for the best.
+  OpenClOptions opencl;
   std::vector<std::string> plugin_folders;
 };
 

@@ -5,6 +5,8 @@
 
 #include "backends/memory_planner.h"
 #include "backends/opencl/generator.h"
+#include "common/integer_math.h"
+#include "common/interruption.h"
 
 namespace ethosu::opencl {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 // Our guess at what a driver holds for one program. Charging it also bounds the time that a model
 // full of different kernels can spend in the compiler.
 constexpr size_t kProgramBytes = size_t{256} << 10;
+constexpr size_t kMaxPinnedBytes = size_t{1} << 20;
 
 class Compiler {
  public:
@@ -27,6 +30,8 @@ class Compiler {
     executable_.uploads = Transfers(part_.inputs);
     std::erase_if(executable_.uploads, [](const Transfer& upload) { return upload.address < 0; });
     executable_.downloads = Transfers(part_.outputs);
+    Pin(executable_.downloads);
+    Pin(executable_.uploads);
     AddStep("copy in", part_.nodes.front()->node);
     for (const Group& group : schedule_.groups) ETHOSU_TRY(AddLaunches(group));
     AddStep("copy out", part_.nodes.back()->node);
@@ -94,6 +99,16 @@ class Compiler {
     return transfers;
   }
 
+  // A driver may take tens of microseconds to start a copy from or to ordinary memory. For small
+  // tensors, one more copy of our own is quicker.
+  void Pin(std::vector<Transfer>& transfers) {
+    for (Transfer& transfer : transfers) {
+      if (executable_.pinned_bytes + transfer.bytes > kMaxPinnedBytes) continue;
+      transfer.pinned = executable_.pinned_bytes;
+      executable_.pinned_bytes += RoundUp(transfer.bytes, kTensorAlignment);
+    }
+  }
+
   void AddStep(std::string operators, const Node& first) {
     executable_.steps.push_back({"opencl", std::move(operators), first.index});
   }
@@ -102,6 +117,7 @@ class Compiler {
     ETHOSU_ASSIGN(std::vector<GeneratedKernel> kernels,
                   Generate(group, {part_.tensors, schedule_, addresses_, traits_, constants_}));
     for (GeneratedKernel& kernel : kernels) {
+      ETHOSU_TRY(CheckInterruption());
       const bool is_new = sources_.insert(kernel.source).second;
       ETHOSU_ASSIGN(executable_.reservations.emplace_back(),
                     target_.budget.Reserve(is_new ? kProgramBytes : kKernelBytes, "a GPU kernel"));

@@ -1,6 +1,7 @@
 // A subgraph as it is ready to run on a device.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "backends/opencl/arguments.h"
@@ -24,11 +25,13 @@ struct Transfer {
   size_t index = 0;  // Among the subgraph's inputs, or its outputs.
   Address address = 0;
   size_t bytes = 0;
+  std::optional<size_t> pinned;  // Where it stops on its way, in the runner's pinned memory.
 };
 
 struct Executable {
   DeviceBuffer constants;
   size_t arena_bytes = 0;
+  size_t pinned_bytes = 0;
   std::vector<Transfer> uploads;
   std::vector<Launch> launches;
   std::vector<Transfer> downloads;

@@ -13,7 +13,7 @@ constexpr int64_t kQuadWork = 64;
 
 GeneratedKernel Assemble(Kernel kernel, std::string_view finish, const DeviceTraits& device) {
   kernel.Define("GROUP_BITS", device.group_bits);
-  kernel.Define("UNROLL", 4);
+
   kernel.arguments.Add("items", kernel.items);
   return {fmt::format("{}{}{}{}{}{}{}", kernel.macros, source::common, source::stages,
                       kernel.arguments.Declaration(), finish, kernel.needs_head ? source::head : "",

@@ -1,6 +1,8 @@
 #include "backends/opencl/workload.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "common/integer_math.h"
 
@@ -21,6 +23,7 @@ class GpuRunner final : public Runner {
 
   Status Prepare(MemoryBudget& budget) {
     ETHOSU_ASSIGN(arena_, device_.Allocate(executable_.arena_bytes, budget, "tensors on the GPU"));
+    ETHOSU_ASSIGN(pinned_, device_.Pin(executable_.pinned_bytes, budget, "copies for the GPU"));
     ETHOSU_ASSIGN(reservation_,
                   budget.Reserve(executable_.launches.size() * kKernelBytes, "GPU kernels"));
     const std::array buffers = {arena_.memory.get(), executable_.constants.memory.get()};
@@ -109,10 +112,17 @@ class GpuRunner final : public Runner {
     return {};
   }
 
+  // The host memory that the device copies `tensor` from or to.
+  std::byte* Via(const Transfer& transfer, std::byte* tensor) const {
+    return transfer.pinned ? pinned_.data.get() + *transfer.pinned : tensor;
+  }
+
   Status Upload(const WorkloadMemory& memory) {
     for (const Transfer& upload : executable_.uploads) {
+      std::byte* input = memory.inputs[upload.index];
+      if (upload.pinned) std::memcpy(Via(upload, input), input, upload.bytes);
       ETHOSU_TRY(Enqueue(0, false, api_.EnqueueWriteBuffer, arena_.memory.get(), CL_FALSE,
-                         upload.address, upload.bytes, memory.inputs[upload.index]));
+                         upload.address, upload.bytes, Via(upload, input)));
     }
     return {};
   }
@@ -125,8 +135,12 @@ class GpuRunner final : public Runner {
       ETHOSU_TRY(Enqueue(executable_.steps.size() - 1, last, api_.EnqueueReadBuffer,
                          (constant ? executable_.constants : arena_).memory.get(), CL_FALSE,
                          constant ? ~download.address : download.address, download.bytes,
-                         memory.outputs[download.index]));
+                         Via(download, memory.outputs[download.index])));
       if (last) ETHOSU_TRY(Await(events_.back().handle.get()));
+    }
+    for (const Transfer& download : executable_.downloads) {
+      std::byte* output = memory.outputs[download.index];
+      if (download.pinned) std::memcpy(output, Via(download, output), download.bytes);
     }
     return {};
   }
@@ -159,6 +173,7 @@ class GpuRunner final : public Runner {
   const Api& api_;
   const Executable& executable_;
   DeviceBuffer arena_;
+  PinnedMemory pinned_;
   Reservation reservation_;
   std::vector<Handle<cl_kernel>> kernels_;  // One for each launch, with its arguments set.
 

@@ -17,12 +17,12 @@ namespace ethosu::opencl {
 // clang-format off
 #define ETHOSU_OPENCL_CALLS(X) \
   X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueFillBuffer) \
-  X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(Finish) X(Flush) \
-  X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventProfilingInfo) X(GetKernelWorkGroupInfo) \
-  X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) \
-  X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) \
-  X(SetKernelArg) X(WaitForEvents)
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
+  X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) \
+  X(Finish) X(Flush) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventProfilingInfo) \
+  X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetProgramBuildInfo) X(GetProgramInfo) \
+  X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
+  X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents)
 // clang-format on
 
 struct Api {

@@ -131,6 +131,28 @@ Result<std::unique_ptr<const Device>> Device::Open(const std::string& library,
 
 Result<DeviceBuffer> Device::Allocate(size_t bytes, MemoryBudget& budget,
                                       std::string_view purpose) const {
+  return Allocate(CL_MEM_READ_WRITE, bytes, budget, purpose);
+}
+
+Result<PinnedMemory> Device::Pin(size_t bytes, MemoryBudget& budget,
+                                 std::string_view purpose) const {
+  ETHOSU_ASSIGN(DeviceBuffer buffer, Allocate(CL_MEM_ALLOC_HOST_PTR, bytes, budget, purpose));
+  cl_mem memory = buffer.memory.get();
+  cl_int code = CL_SUCCESS;
+  void* data = api_.EnqueueMapBuffer(queue(), memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                     buffer.reservation.bytes(), 0, nullptr, nullptr, &code);
+  ETHOSU_TRY(Check(code, "mapping memory"));
+  return PinnedMemory{std::move(buffer), {static_cast<std::byte*>(data), {this, memory}}};
+}
+
+void PinnedMemory::Unmapper::operator()(std::byte* data) const {
+  device->api().EnqueueUnmapMemObject(device->queue(), memory, data, 0, nullptr, nullptr);
+  // Or else the buffer would stay until the next run.
+  device->api().Flush(device->queue());
+}
+
+Result<DeviceBuffer> Device::Allocate(cl_mem_flags flags, size_t bytes, MemoryBudget& budget,
+                                      std::string_view purpose) const {
   constexpr cl_uint kZero = 0;
   bytes = RoundUp(std::max<size_t>(bytes, 1), sizeof kZero);
   if (bytes > traits_.max_buffer_bytes) {
@@ -141,7 +163,7 @@ Result<DeviceBuffer> Device::Allocate(size_t bytes, MemoryBudget& budget,
   DeviceBuffer buffer;
   ETHOSU_ASSIGN(buffer.reservation, budget.Reserve(bytes, purpose));
   ETHOSU_ASSIGN(buffer.memory, Create(doing, api_.ReleaseMemObject, api_.CreateBuffer, context(),
-                                      CL_MEM_READ_WRITE, bytes, nullptr));
+                                      flags, bytes, nullptr));
   // Drivers put off allocating until the first use.
   ETHOSU_TRY(Check(api_.EnqueueFillBuffer(queue(), buffer.memory.get(), &kZero, sizeof kZero, 0,
                                           bytes, 0, nullptr, nullptr),

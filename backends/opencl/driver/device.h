@@ -9,9 +9,23 @@
 
 namespace ethosu::opencl {
 
+class Device;
+
 struct DeviceBuffer {
   Reservation reservation;
   Handle<cl_mem> memory;
+};
+
+// Host memory that the driver has pinned, and so can copy to and from at once.
+struct PinnedMemory {
+  struct Unmapper {
+    const Device* device;
+    cl_mem memory;
+    void operator()(std::byte* data) const;
+  };
+
+  DeviceBuffer buffer;
+  std::unique_ptr<std::byte, Unmapper> data;
 };
 
 // One OpenCL device with its context. Thread-safe.
@@ -32,8 +46,12 @@ class Device {
 
   // Zeroed, and really allocated. A size that the device cannot address is kUnimplemented.
   Result<DeviceBuffer> Allocate(size_t bytes, MemoryBudget& budget, std::string_view purpose) const;
+  Result<PinnedMemory> Pin(size_t bytes, MemoryBudget& budget, std::string_view purpose) const;
 
  private:
+  Result<DeviceBuffer> Allocate(cl_mem_flags flags, size_t bytes, MemoryBudget& budget,
+                                std::string_view purpose) const;
+
   Api api_;
   cl_device_id id_ = nullptr;
   Handle<cl_context> context_;

@@ -7,7 +7,7 @@ KERNEL {
 
   float best = 0;
   int found = 0;
-#pragma unroll UNROLL
+#pragma unroll 4
   for (int k = 0; k < p.count; ++k) {
     const float x = p.sign * WIDEN((Quad)(line[k * p.inner.value]), p.bytes).x;
     if (k == 0 || x > best) {

@@ -94,11 +94,15 @@ INLINE float4 limit(float4 x, Limits limits) {
   return x > limits.high ? (float4)(limits.high) : x;
 }
 
-// Multiplier::Apply with double rounding. It saturates at 2^30, which leaves room for a zero point.
+// Multiplier::Apply with double rounding, as the high word of one multiply-add. A shift below 32 is
+// made up to that by shifting x left. Where that saturates, the result is beyond any byte.
 INLINE int multiply(int x, int value, int shift) {
-  const int first_half = shift <= 31 ? 0 : x < 0 ? -(1 << 30) : 1 << 30;
-  const long scaled = ((long)x * value + (1L << shift >> 1) + first_half) >> shift;
-  return (int)clamp(scaled, -(1L << 30), 1L << 30);
+  const int left = max(32 - shift, 0);
+  const int right = max(shift - 32, 0);
+  const int first_half = left > 0 ? 0 : 1 << 30;
+  const long rounding = (1L << 31 << right) + (x < 0 ? -first_half : first_half);
+  const int shifted = clamp(x, INT_MIN >> left, INT_MAX >> left) << left;
+  return (int)(((long)shifted * value + rounding) >> 32) >> right;
 }
 
 INLINE int4 multiply_each(int4 x, int4 value, int4 shift) {

@@ -84,7 +84,7 @@ KERNEL {
         inside[i] = (uint)y < (uint)p.height && (uint)x < (uint)p.width;
         starts[i] = inside[i] ? ((pixels[i].batch * p.height + y) * p.width + x) * p.depth : 0;
       }
-#pragma unroll UNROLL
+#pragma unroll 4
       for (int step = worker.slice; step < steps; step += worker.slices) {
         const Block block = weights[step * p.quads.value];
         const int lanes = WHOLE_QUADS ? 4 : min(4, p.group_inputs - 4 * step);

@@ -13,7 +13,7 @@ KERNEL {
   const int4 columns = spread(4 * quad, lanes) * p.column_stride;
 
   Sum sum = 0;
-#pragma unroll UNROLL
+#pragma unroll 4
   for (int k = worker.slice; k < p.depth; k += worker.slices) {
     const Sum a = WIDEN((Quad)(left[k * p.left_stride]), p.bytes);
     const Sum b = WIDEN(GATHER(right, columns + k * p.right_stride), p.right_bytes);

@@ -29,7 +29,7 @@ KERNEL {
   Sum total = p.start;
   for (int y = rows.x; y < rows.y; ++y) {
     const int line = (pixel.batch * p.height + y) * p.width;
-#pragma unroll UNROLL
+#pragma unroll 4
     for (int x = columns.x + worker.slice; x < columns.y; x += worker.slices) {
       Sum value = WIDEN(load(input, (line + x) * p.depth, lanes), p.bytes);
 #if SQUARES

@@ -132,11 +132,10 @@ Result<Stage> StageOf(const NamedOperator& op, const Lowering& node) {
 
 Result<Term> TermOf(const kernels::ScaledOperand& operand) {
   constexpr int kMaxLeftShift = 20;
+  constexpr int kLeastRightShift = 30;
   ETHOSU_TRY(RequireScale(operand.multiplier, operand.rounding));
-  if (operand.left_shift > kMaxLeftShift ||
-      operand.multiplier.value > uint64_t{1} << operand.multiplier.shift) {
+  if (operand.left_shift > kMaxLeftShift || operand.multiplier.shift < kLeastRightShift)
     return Unsupported("its sum could overflow 32 bits");
-  }
   return Term{{operand.dtype, operand.zero_point}, 1 << operand.left_shift, operand.multiplier};
 }
 
@@ -145,15 +144,16 @@ Result<Stage> StageOf(const IntegerBinary& layer) {
   ETHOSU_TRY(RequireBytes(layer.b.dtype, layer.b.zero_point));
   ETHOSU_TRY(RequireRange(layer.output_type, layer.range));
   ETHOSU_TRY(RequireScale(layer.multiplier, layer.rounding));
-  ETHOSU_ASSIGN(const Term a, TermOf(layer.a));
-  ETHOSU_ASSIGN(const Term b, TermOf(layer.b));
   Arguments arguments;
   arguments.Add("scale", layer.multiplier).Add("range", layer.range);
   if (layer.kind == IntegerBinary::Kind::kMultiply) {
     if (!layer.a.is_unscaled() || !layer.b.is_unscaled()) return Unsupported("it scales a factor");
     return Stage{"narrow(scale(widen({a}, {p}a) * widen({b}, {p}b), {p}scale), {p}range)",
-                 arguments.Add("a", a.bytes).Add("b", b.bytes)};
+                 arguments.Add("a", Bytes(layer.a.dtype, layer.a.zero_point))
+                     .Add("b", Bytes(layer.b.dtype, layer.b.zero_point))};
   }
+  ETHOSU_ASSIGN(const Term a, TermOf(layer.a));
+  ETHOSU_ASSIGN(const Term b, TermOf(layer.b));
   const int32_t sign = layer.kind == IntegerBinary::Kind::kAdd ? 1 : -1;
   return Stage{"narrow(scale(term({a}, {p}a) + {p}sign * term({b}, {p}b), {p}scale), {p}range)",
                arguments.Add("a", a).Add("b", b).Add("sign", sign)};

@@ -30,8 +30,11 @@ Status RequireRange(DType dtype, const kernels::OutputRange& range) {
 Status RequireScale(const kernels::Multiplier& multiplier, kernels::Rounding rounding) {
   if (rounding != kernels::Rounding::kDouble)
     return Unsupported("the GPU has only double rounding");
-  if (multiplier.value > INT32_MAX || multiplier.shift > 62)
-    return Unsupported("a scale is too wide for the GPU");
+  // An input that saturates in a left shift gives a quarter of `value`, which must saturate a byte.
+  const bool saturates =
+      multiplier.shift >= 32 || multiplier.value == 0 || multiplier.value >= 4096;
+  if (multiplier.value > INT32_MAX || multiplier.shift < 2 || multiplier.shift > 62 || !saturates)
+    return Unsupported("a scale is too extreme for the GPU");
   return {};
 }
 

@@ -35,7 +35,7 @@ Status RequireQuadType(DType dtype);
 // An 8-bit integer type that can hold its zero point.
 Status RequireBytes(DType dtype, int32_t zero_point);
 Status RequireRange(DType dtype, const kernels::OutputRange& range);
-// One that the kernels' 64 bits apply exactly.
+// One that `multiply` in common.cl applies exactly.
 Status RequireScale(const kernels::Multiplier& multiplier, kernels::Rounding rounding);
 // A run cannot stop inside a work-item, so each must be short.
 Status RequireShortLoop(int64_t steps);

@@ -54,7 +54,7 @@ Result<Layer> Pool(const Lowering& node, const IntegerPooling& layer) {
   Fold fold{layer.kind == Kind::kMax ? "MAXIMUM" : "", layer.kind == Kind::kAverage};
   fold.arguments.Add("start", layer.kind == Kind::kMax ? int32_t{INT16_MIN} : 0)
       .Add("bytes", Bytes(layer.input_type, layer.input_zero_point))
-      .Add("scale", scaled ? layer.multiplier : kernels::Multiplier())
+      .Add("scale", scaled ? layer.multiplier : kernels::Multiplier::From(1))
       .Add("range", layer.range);
   return Pool(node, layer.shape, std::move(fold));
 }
