@@ -141,8 +141,8 @@ class InferenceFile final : public File, public std::enable_shared_from_this<Inf
     message->reply = [self = shared_from_this()](const auto&... reply) { self->OnReply(reply...); };
     status_ = kRunning;
     pending_ = message.get();
-    SetReadable(false);
     driver_.firmware.Run(std::move(message));
+    if (pending_) SetReadable(false);
   }
 
  private:
@@ -266,10 +266,11 @@ class NetworkFile final : public File {
 
   int Start(const std::shared_ptr<InferenceFile>& inference, Process& caller) const {
     if (const int error = inference->PrepareToSend()) return error;
+    // A call that is made again must not have started its job the first time.
+    if (!caller.interruptible()) inference->Send();
     const int fd = caller.Install(inference);
-    if (fd >= 0) {
-      inference->Send();
-    } else if (!driver_.repaired()) {
+    if (caller.interruptible() && fd >= 0) inference->Send();
+    if (fd < 0 && !driver_.repaired()) {
       driver_.kernel.Harm("a running job's record was freed for want of a descriptor");
     }
     return fd;

@@ -99,6 +99,8 @@ class Process {
   virtual std::shared_ptr<File> Find(int fd) = 0;
   // The new descriptor, or -EMFILE.
   virtual int Install(std::shared_ptr<File> file) = 0;
+  // Whether a signal can end the call at any time before Install, and have it made again.
+  virtual bool interruptible() const { return false; }
 };
 
 // A structure as bytes, read and written by offset so that it owes nothing to the HAL's types.

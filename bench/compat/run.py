@@ -1,6 +1,6 @@
 """What the LiteRT delegate and `ethosu-cli exec` add to an inference, and to other system calls.
 
-usage: python bench/compat/run.py [MODEL]    with ai-edge-litert installed, and a daemon running
+usage: python bench/compat/run.py [MODEL]    with ai-edge-litert installed
 """
 
 import os
@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -52,6 +53,19 @@ def compare(sides: dict[str, Callable[[], Medians]]) -> None:
             print(f"{name:16} {side:26} {median:9.2f} us {median - medians[baseline]:+8.2f}")
 
 
+@contextmanager
+def daemon(folder: str) -> Iterator[None]:
+    address = os.environ["ETHOSU_SERVER"] = f"unix:{folder}/socket"
+    command = [str(BIN / "ethosud"), "--listen", address, "--device", "none"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            while not Path(folder, "socket.shm").exists() and process.poll() is None:
+                time.sleep(0.01)
+            yield
+        finally:
+            process.terminate()
+
+
 def main() -> None:
     model = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "cli/self_test/ethos-u65-256.tflite"
     sides: dict[str, Callable[[], Medians]] = {
@@ -60,9 +74,11 @@ def main() -> None:
     }
     for kernel in ("arm", "nxp", "nxp-invoke"):
         sides[f"exec --kernel {kernel}"] = partial(timings, kernel, model, "--kernel", kernel)
-    compare(sides)
-    with tempfile.NamedTemporaryFile() as file:
-        calls = partial(timings, "calls", file.name)
+    with tempfile.TemporaryDirectory() as folder, daemon(folder):
+        compare(sides)
+        file = Path(folder, "file")
+        file.touch()
+        calls = partial(timings, "calls", file)
         compare(
             {
                 "without exec": calls,

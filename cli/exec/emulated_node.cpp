@@ -108,7 +108,8 @@ int ReportStatus(const TrappedCall& call, PathCall::Kind kind, uint64_t address)
 // The thread that made a trapped call, as the driver sees it.
 class Caller final : public sim::Process {
  public:
-  Caller(TrappedCall& call, FileTable& files) : call_(call), files_(files) {}
+  Caller(TrappedCall& call, FileTable& files, bool interruptible)
+      : call_(call), files_(files), interruptible_(interruptible) {}
 
   bool Read(uint64_t address, std::span<std::byte> into) override {
     return call_.Read(address, into);
@@ -120,28 +121,35 @@ class Caller final : public sim::Process {
   int Install(std::shared_ptr<sim::File> file) override {
     return files_.Give(std::move(file), call_, true);
   }
+  bool interruptible() const override { return interruptible_; }
 
  private:
   TrappedCall& call_;
   FileTable& files_;
+  bool interruptible_;
 };
 
 class Server {
  public:
-  Server(sim::Kernel& kernel, sim::Firmware& firmware, FileTable files)
-      : kernel_(kernel), firmware_(firmware), files_(std::move(files)) {}
+  Server(sim::Kernel& kernel, sim::Firmware& firmware, FileTable files, Listener listener)
+      : kernel_(kernel),
+        firmware_(firmware),
+        files_(std::move(files)),
+        listener_(std::move(listener)) {}
 
-  [[noreturn]] void Serve(const UniqueFd& listener) {
-    std::array<pollfd, 2> sources = {{{files_.closings(), POLLIN}, {listener.get(), POLLIN}}};
-    while (true) {
-      if (::poll(sources.data(), sources.size(), -1) <= 0) continue;
+  // A program closes a descriptor after each inference. Waking for that would delay its next one,
+  // so while calls keep coming, closings wait for them.
+  [[noreturn]] void Serve() {
+    constexpr int kPauseMs = 20;
+    std::array<pollfd, 2> sources = {{{listener_.fd.get(), POLLIN}, {files_.closings(), POLLIN}}};
+    for (bool busy = false;;) {
+      busy = ::poll(sources.data(), busy ? 1 : 2, busy ? kPauseMs : -1) > 0 &&
+             (sources[0].revents & POLLIN) != 0;
+      const std::lock_guard lock(kernel_.mutex);
       // First, so that what a program has closed no longer counts against its quotas.
-      if (sources[0].revents != 0) {
-        const std::lock_guard lock(kernel_.mutex);
-        files_.DropClosed();
-      }
-      if ((sources[1].revents & POLLIN) == 0) continue;
-      if (std::optional<TrappedCall> call = TrappedCall::Receive(listener.get())) {
+      files_.DropClosed();
+      if (!busy) continue;
+      if (std::optional<TrappedCall> call = TrappedCall::Receive(listener_.fd.get())) {
         call->number() == SYS_ioctl ? AnswerIoctl(*call) : AnswerPathCall(*call);
       }
     }
@@ -149,9 +157,8 @@ class Server {
 
  private:
   void AnswerIoctl(TrappedCall& call) {
-    std::unique_lock lock(kernel_.mutex);
-    Caller caller(call, files_);
-    std::shared_ptr<sim::File> file = caller.Find(static_cast<int>(call.argument(0)));
+    Caller caller(call, files_, listener_.interruptible);
+    const std::shared_ptr<sim::File> file = caller.Find(static_cast<int>(call.argument(0)));
     if (!file) return call.Continue();
     const auto request = static_cast<uint32_t>(call.argument(1));
     WarnOfOtherInterface(request);
@@ -174,7 +181,6 @@ class Server {
     if (!NamesNode(call, shape)) return call.Continue();
     const uint64_t detail = call.argument(shape.detail);
     if (shape.kind == PathCall::kOpen) {
-      const std::lock_guard lock(kernel_.mutex);
       const bool close_on_exec = (detail & O_CLOEXEC) != 0;
       call.Return(files_.Give(sim::OpenFirmwareNode(kernel_, firmware_), call, close_on_exec));
     } else if (shape.kind == PathCall::kAccess) {
@@ -187,6 +193,7 @@ class Server {
   sim::Kernel& kernel_;
   sim::Firmware& firmware_;
   FileTable files_;
+  Listener listener_;
   bool warned_ = false;
 };
 
@@ -195,14 +202,16 @@ class Server {
 Status EmulateNode(sim::Kernel& kernel, sim::Firmware& firmware, bool visible) {
   ETHOSU_ASSIGN(FileTable files, FileTable::Create());
   // The thread starts first, or its own calls would be trapped too.
-  std::promise<UniqueFd> listener;
-  std::thread([server = Server(kernel, firmware, std::move(files)),
-               coming = listener.get_future()]() mutable {
-    if (const UniqueFd fd = coming.get(); fd.valid()) server.Serve(fd);
+  std::promise<Listener> promised;
+  std::thread([&kernel, &firmware, files = std::move(files),
+               coming = promised.get_future()]() mutable {
+    if (Listener listener = coming.get(); listener.fd.valid()) {
+      Server(kernel, firmware, std::move(files), std::move(listener)).Serve();
+    }
   }).detach();
-  Result<UniqueFd> fd = SetTraps(Traps(visible));
-  listener.set_value(fd.ok() ? std::move(*fd) : UniqueFd());
-  return fd.status();
+  Result<Listener> listener = SetTraps(Traps(visible));
+  promised.set_value(listener.ok() ? std::move(*listener) : Listener());
+  return listener.status();
 }
 
 }  // namespace ethosu::cli

@@ -50,9 +50,11 @@ void FileTable::DropClosed() {
   };
   static_assert(sizeof(Event) == sizeof(inotify_event));
   std::array<Event, 64> events;
-  const ssize_t bytes = ::read(watcher_.get(), events.data(), sizeof(events));
-  for (const Event& event : std::span(events).first(std::max<ssize_t>(bytes, 0) / sizeof(Event))) {
-    if (const auto closed = watches_.extract(event.watch)) files_.erase(closed.mapped());
+  for (ssize_t bytes = sizeof(events); bytes == sizeof(events);) {
+    bytes = std::max<ssize_t>(::read(watcher_.get(), events.data(), sizeof(events)), 0);
+    for (const Event& event : std::span(events).first(bytes / sizeof(Event))) {
+      if (const auto closed = watches_.extract(event.watch)) files_.erase(closed.mapped());
+    }
   }
 }
 

@@ -68,7 +68,7 @@ iovec Remote(uint64_t address, size_t bytes) { return {reinterpret_cast<void*>(a
 
 }  // namespace
 
-Result<UniqueFd> SetTraps(std::span<const Trap> traps) {
+Result<Listener> SetTraps(std::span<const Trap> traps) {
   std::vector<sock_filter> code = Compile(traps);
   const sock_fprog program = {static_cast<unsigned short>(code.size()), code.data()};
   const auto install = [&](unsigned long more) {
@@ -79,9 +79,10 @@ Result<UniqueFd> SetTraps(std::span<const Trap> traps) {
   };
   ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   int fd = install(kOnlyFatalSignalsInterrupt);
-  if (fd < 0 && errno == EINVAL) fd = install(0);
+  const bool interruptible = fd < 0 && errno == EINVAL;
+  if (interruptible) fd = install(0);
   if (fd < 0) return Explain(errno);
-  UniqueFd listener(fd);
+  Listener listener = {UniqueFd(fd), interruptible};
   // A kernel that knows the request gets as far as finding no such call.
   if (const int error = -AddDescriptor(fd, 0, fd, true); error != ENOENT) return Explain(error);
   ::ioctl(fd, kSetFlags, kWakeOnSameCpu);

@@ -22,9 +22,13 @@ struct Trap {
   uint32_t value = 0;
 };
 
+struct Listener {
+  UniqueFd fd;                 // Readable when a call waits.
+  bool interruptible = false;  // Before Linux 5.19, a signal can end a call that we have received.
+};
+
 // For the calling thread, and all that it starts from now on. Each call has at most one trap.
-// Returns the descriptor that is readable when a call waits.
-Result<UniqueFd> SetTraps(std::span<const Trap> traps);
+Result<Listener> SetTraps(std::span<const Trap> traps);
 
 // A call that waits for our answer. Its thread may be killed at any time. Negative results are
 // errnos.

@@ -1,0 +1,2 @@
+add_library(hostile_neighbour MODULE hostile_neighbour.cpp)
+ethosu_configure(hostile_neighbour)

@@ -1,0 +1,1 @@
+ethosu_program(on_old_kernel SOURCES on_old_kernel.cpp)
