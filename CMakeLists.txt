@@ -4,8 +4,8 @@ project(ethosud VERSION 0.1.0 LANGUAGES C CXX
 
 # An optional part has its option in its own folder. docs/packaging.md lists them all.
 include(CMakeDependentOption)
-option(ETHOSU_BUILD_DAEMON "Build ethosud" ON)
-option(ETHOSU_BUILD_CLI "Build ethosu-cli" ON)
+option(ETHOSU_BUILD_DAEMON "Build ethosud" ${PROJECT_IS_TOP_LEVEL})
+option(ETHOSU_BUILD_CLI "Build ethosu-cli" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(ETHOSU_BUILD_TESTS "Build the tests and benchmarks" ON
   "ETHOSU_BUILD_DAEMON;ETHOSU_BUILD_CLI" OFF)
 option(ETHOSU_WERROR "Treat compiler warnings as errors" OFF)
@@ -19,7 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
@@ -46,6 +46,7 @@ if(ETHOSU_BUILD_DAEMON)
   add_subdirectory(daemon)
   ethosu_install(ethosud)
   ethosu_manual(ethosud 8)
+  add_subdirectory(deploy)
 endif()
 if(ETHOSU_BUILD_CLI)
   add_subdirectory(cli)

@@ -43,7 +43,7 @@ function(ethosu_install target)
   install(TARGETS ${target} ${ARGN})
   # What uses the client library finds it beside itself, under any prefix.
   get_target_property(uses ${target} LINK_LIBRARIES)
-  if(uses MATCHES "ethosu(_|::)client(;|$)")
+  if(uses MATCHES "ethosu(_|::)client(;|$)" AND NOT CMAKE_SKIP_INSTALL_RPATH)
     get_target_property(type ${target} TYPE)
     set(path $ORIGIN)
     if(type STREQUAL EXECUTABLE)

@@ -2,6 +2,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -13,19 +14,27 @@
 #include "daemon/metrics/metrics.h"
 #include "daemon/rpc/server.h"
 #include "daemon/rpc/sockets.h"
+#include "daemon/system/manager.h"
+#include "daemon/system/reload.h"
+#include "daemon/system/watchdog.h"
 #include "sim/open_npu.h"
 
 namespace ethosu::daemon {
 namespace {
 
 // Must come before any thread starts, since threads inherit the mask.
-UniqueFd CatchStopSignals() {
+UniqueFd CatchSignals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return UniqueFd(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+int NextSignal(int fd) {
+  signalfd_siginfo signal{};
+  return read(fd, &signal, sizeof signal) > 0 ? static_cast<int>(signal.ssi_signo) : 0;
 }
 
 // Each client takes a descriptor, and the usual soft limit is 1024.
@@ -69,24 +78,73 @@ Result<std::unique_ptr<Npu>> Open(const Config& config, int health_fd) {
   return npu;
 }
 
-Status Run(const Config& config) {
-  const UniqueFd stop = CatchStopSignals();
+// Completes the list of listeners. A second daemon must leave here, before it touches the NPU.
+Result<PassedSockets> FindListeners(std::vector<ListenerConfig>& listeners) {
+  ETHOSU_ASSIGN(std::vector<UniqueFd> sockets, TakePassedSockets());
+  Result<PassedSockets> passed = PassedSockets::Match(std::move(sockets), listeners);
+  ETHOSU_TRY(passed.status().In("a socket that systemd passed"));
+  if (listeners.empty()) listeners.push_back({std::string(kDefaultAddress)});
+  for (const ListenerConfig& listener : listeners) {
+    ETHOSU_TRY(
+        CheckAddress(listener, passed->Has(listener)).In("cannot listen on " + listener.address));
+  }
+  return passed;
+}
+
+// For `systemctl status`.
+std::string StatusLine(const Npu* npu) {
+  return npu ? fmt::format("STATUS=NPU: {}", NameOf(npu->health().state)) : "STATUS=NPU: none";
+}
+
+void ReadAgain(Service& service) {
+  std::vector<std::string> words = service.config().command_line;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size());
+  for (std::string& word : words) arguments.push_back(word.data());
+  const auto command = ReadCommandLine(static_cast<int>(arguments.size()), arguments.data());
+  if (const Config* fresh = std::get_if<Config>(&command)) return Reload(service, *fresh);
+  Log(LogLevel::kError, "the configuration is wrong, so the last one stays");
+}
+
+// Returns once a signal says stop.
+void Serve(Server& server, Service& service, Watchdog& watchdog, int signals, int health_changed) {
+  Notify("READY=1\n" + StatusLine(service.npu()));
+  for (;;) {
+    const std::optional<int> fd = server.ServeUntil({signals, health_changed}, watchdog.next());
+    if (!fd) {
+      watchdog.Probe([&server](std::function<void()> work) { server.Post(std::move(work)); });
+    } else if (eventfd_t changes = 0; *fd == health_changed) {
+      eventfd_read(health_changed, &changes);
+      server.PublishHealth();
+      Notify(StatusLine(service.npu()));
+    } else if (NextSignal(signals) == SIGHUP) {
+      ReadAgain(service);
+    } else {
+      return;
+    }
+  }
+}
+
+Status Run(Config config) {
+  ETHOSU_ASSIGN(PassedSockets passed, FindListeners(config.listeners));
+  const UniqueFd signals = CatchSignals();
   const UniqueFd health_changed(eventfd(0, EFD_CLOEXEC));
-  if (!stop.valid() || !health_changed.valid()) return ErrnoStatus(errno, "making a descriptor");
+  if (!signals.valid() || !health_changed.valid()) return ErrnoStatus(errno, "making a descriptor");
   RaiseDescriptorLimit();
   KeepHeapWarm();
-  // A second daemon must leave before it touches the first one's NPU.
-  for (const ListenerConfig& listener : config.listeners) {
-    ETHOSU_TRY(CheckAddress(listener).In("cannot listen on " + listener.address));
-  }
   ETHOSU_TRY(CheckInstructionSet(config));
   ETHOSU_ASSIGN(const std::shared_ptr<Npu> npu, Open(config, health_changed.get()));
   ETHOSU_ASSIGN(const auto service,
                 Service::Create(config, BackendSources(config, npu), npu.get()));
   ETHOSU_ASSIGN(const auto metrics, ExposeMetrics(*service, config.metrics_listen));
-  ETHOSU_ASSIGN(const auto server, Server::Start(*service));
-  server->Serve(stop.get(), health_changed.get());
+  Watchdog watchdog(*service);
+  ETHOSU_ASSIGN(const auto server, Server::Start(*service, std::move(passed)));
+  Serve(*server, *service, watchdog, signals.get(), health_changed.get());
+  Notify("STOPPING=1");
   Log(LogLevel::kInfo, "stopping");
+  service->GiveNotice();
+  server->PublishHealth();
+  server->ServeUntil({}, Clock::now() + config.notice);
   return {};
 }
 
@@ -97,8 +155,8 @@ int main(int argc, char** argv) {
   using namespace ethosu::daemon;
   const std::variant<Config, int> command = ReadCommandLine(argc, argv);
   if (const int* status = std::get_if<int>(&command)) return *status;
-  Config config = std::get<Config>(command);
-  if (config.listeners.empty()) config.listeners.push_back({std::string(kDefaultAddress)});
+  const auto& config = std::get<Config>(command);
+  if (config.check_only) return 0;
   if (!config.probe_backend.empty()) return ProbeBackend(config);
   StartLog(config.log_level);
   const ethosu::Status status = Run(config);

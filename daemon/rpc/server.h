@@ -1,21 +1,28 @@
 #pragma once
 
+#include <functional>
+#include <initializer_list>
 #include <memory>
+#include <optional>
 
 #include "daemon/core/service.h"
+#include "daemon/rpc/passed_sockets.h"
 
 namespace ethosu::daemon {
 
 // Serves a Service over gRPC, on the listeners of its configuration.
 class Server {
  public:
-  static Result<std::unique_ptr<Server>> Start(Service& service);
+  static Result<std::unique_ptr<Server>> Start(Service& service, PassedSockets passed = {});
   // Stops listening, lets accepted inferences finish, and ends every call.
   virtual ~Server() = default;
 
-  // Accepts connections until `stop_fd` is readable. `health_fd` is an eventfd that is signalled
-  // when the NPU's health changes.
-  virtual void Serve(int stop_fd, int health_fd) = 0;
+  // Accepts connections until one of `fds` is readable, and returns that. Nothing at `time`.
+  virtual std::optional<int> ServeUntil(std::initializer_list<int> fds, TimePoint time) = 0;
+  // Tells those who watch the health service, if the service's readiness has changed.
+  virtual void PublishHealth() = 0;
+  // Runs `work` on a thread that serves calls.
+  virtual void Post(std::function<void()> work) = 0;
 };
 
 }  // namespace ethosu::daemon

@@ -1,6 +1,7 @@
 #include "daemon/rpc/sockets.h"
 
 #include <fcntl.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/file.h>
@@ -24,15 +25,14 @@ std::optional<std::string> Without(std::string_view prefix, const std::string& a
   return address.substr(prefix.size());
 }
 
-std::optional<std::string> UnixPath(const std::string& address) {
-  return Without(address.starts_with("unix:///") ? "unix://" : "unix:", address);
-}
-
-std::optional<uint16_t> LoopbackPort(const std::string& address) {
-  const std::string text = Without("insecure-loopback:", address).value_or("");
+std::optional<uint16_t> PortOf(const std::string& text) {
   uint16_t port = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
   return error == std::errc() && *end == '\0' ? std::optional(port) : std::nullopt;
+}
+
+std::optional<uint16_t> LoopbackPort(const std::string& address) {
+  return PortOf(Without("insecure-loopback:", address).value_or(""));
 }
 
 Status Checked(int result, std::string_view what) {
@@ -67,6 +67,22 @@ Status CheckVacant(const std::string& path) {
   return errno == ECONNREFUSED ? Status() : ErrnoStatus(errno, "a socket is already there");
 }
 
+using AddressList = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
+
+Result<AddressList> Resolve(std::string_view endpoint) {
+  const size_t colon = endpoint.rfind(':');
+  const std::string port(endpoint.substr(colon + 1));
+  if (colon == endpoint.npos || !PortOf(port))
+    return InvalidArgument("it needs a port, up to 65535");
+  std::string host(endpoint.substr(0, colon));
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int error = getaddrinfo(host.c_str(), port.c_str(), &hints, &found);
+  if (error != 0) return NotFound("its host: {}", gai_strerror(error));
+  return AddressList(found, freeaddrinfo);
+}
+
 Result<Process> PeerOf(int fd) {
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -84,12 +100,16 @@ Result<Process> PeerOf(int fd) {
 
 }  // namespace
 
+std::optional<std::string> UnixPath(const std::string& address) {
+  return Without(address.starts_with("unix:///") ? "unix://" : "unix:", address);
+}
+
 std::optional<std::string> TlsEndpoint(const ListenerConfig& config) {
   return Without("tcp:", config.address);
 }
 
-Status CheckAddress(const ListenerConfig& config) {
-  if (const auto path = UnixPath(config.address)) return CheckVacant(*path);
+Status CheckAddress(const ListenerConfig& config, bool passed) {
+  if (const auto path = UnixPath(config.address)) return passed ? Status() : CheckVacant(*path);
   if (LoopbackPort(config.address)) return {};
   if (!TlsEndpoint(config)) {
     return InvalidArgument("an address is unix:PATH, tcp:HOST:PORT or insecure-loopback:PORT");
@@ -110,11 +130,18 @@ std::optional<ino_t> InodeOf(int fd) {
 
 Result<std::unique_ptr<Listener>> Listener::Open(const ListenerConfig& config) {
   std::unique_ptr<Listener> listener(new Listener(config));
-  const std::optional<std::string> path = UnixPath(config.address);
-  listener->socket_ = UniqueFd(socket(path ? AF_UNIX : AF_INET, SOCK_STREAM | kSocketFlags, 0));
-  ETHOSU_TRY(Checked(listener->fd(), "socket"));
-  ETHOSU_TRY(path ? listener->BindPath(*path)
-                  : listener->BindLoopback(*LoopbackPort(config.address)));
+  if (const std::optional<std::string> path = UnixPath(config.address)) {
+    listener->socket_ = UniqueFd(socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
+    ETHOSU_TRY(Checked(listener->fd(), "socket"));
+    ETHOSU_TRY(listener->BindPath(*path));
+  } else if (const std::optional<std::string> endpoint = TlsEndpoint(config)) {
+    ETHOSU_ASSIGN(const std::string port, listener->BindTcp(*endpoint));
+    listener->address_ += " (port " + port + ")";
+  } else {
+    ETHOSU_ASSIGN(const std::string port,
+                  listener->BindTcp(fmt::format("127.0.0.1:{}", *LoopbackPort(config.address))));
+    listener->address_ = "insecure-loopback:" + port;
+  }
   return listener;
 }
 
@@ -127,6 +154,14 @@ Result<std::unique_ptr<Listener>> Listener::OpenBeside(const ListenerConfig& con
   listener->socket_ = UniqueFd(socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0));
   ETHOSU_TRY(Checked(listener->fd(), "socket"));
   ETHOSU_TRY(listener->BindPath(*path).In(*path));
+  return listener;
+}
+
+std::unique_ptr<Listener> Listener::Adopt(const ListenerConfig& config, UniqueFd socket,
+                                          bool for_shared_memory) {
+  std::unique_ptr<Listener> listener(new Listener(config));
+  listener->socket_ = std::move(socket);
+  listener->for_shared_memory_ = for_shared_memory;
   return listener;
 }
 
@@ -167,23 +202,27 @@ Status Listener::BindPath(const std::string& path) {
   return Checked(listen(fd(), SOMAXCONN), "listen");
 }
 
-Status Listener::BindLoopback(uint16_t port) {
+// Takes "HOST:PORT", and returns the port that it got.
+Result<std::string> Listener::BindTcp(std::string_view endpoint) {
+  ETHOSU_ASSIGN(const AddressList found, Resolve(endpoint));
+  socket_ = UniqueFd(socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0));
+  ETHOSU_TRY(Checked(fd(), "socket"));
   const int on = 1;
   setsockopt(fd(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);  // Connections inherit it.
-  sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  ETHOSU_TRY(Checked(bind(fd(), Generic(address), size), "bind"));
-  ETHOSU_TRY(Checked(getsockname(fd(), Generic(address), &size), "getsockname"));
-  address_ = fmt::format("insecure-loopback:{}", ntohs(address.sin_port));
-  return Checked(listen(fd(), SOMAXCONN), "listen");
+  ETHOSU_TRY(Checked(bind(fd(), found->ai_addr, found->ai_addrlen), "bind"));
+  ETHOSU_TRY(Checked(listen(fd(), SOMAXCONN), "listen"));
+  ETHOSU_TRY(Checked(getsockname(fd(), found->ai_addr, &found->ai_addrlen), "getsockname"));
+  char port[NI_MAXSERV] = {};
+  getnameinfo(found->ai_addr, found->ai_addrlen, nullptr, 0, port, sizeof port, NI_NUMERICSERV);
+  return std::string(port);
 }
 
 Result<Listener::Connection> Listener::Accept() const {
   Connection connection{UniqueFd(accept4(fd(), nullptr, nullptr, kSocketFlags))};
   if (!connection.socket.valid()) {
     if (errno != EAGAIN && errno != ECONNABORTED) return ErrnoStatus(errno, "accept");
-  } else if (!path_.empty()) {
+  } else if (UnixPath(config_.address)) {
     ETHOSU_ASSIGN(connection.credentials.process, PeerOf(connection.socket.get()));
   }
   return connection;

@@ -13,11 +13,15 @@
 
 namespace ethosu::daemon {
 
-// The "HOST:PORT" of a listener that gRPC serves with mutual TLS, and nothing for the others.
+// The path of a "unix:" address, and nothing for the others.
+std::optional<std::string> UnixPath(const std::string& address);
+
+// The "HOST:PORT" of a listener with mutual TLS, and nothing for the others.
 std::optional<std::string> TlsEndpoint(const ListenerConfig& config);
 
-// Fails if the address is malformed, or a live socket or another file has its path.
-Status CheckAddress(const ListenerConfig& config);
+// Fails if the address is malformed. Unless its socket was `passed` to the daemon, it also fails if
+// a live socket or another file has its path.
+Status CheckAddress(const ListenerConfig& config, bool passed);
 
 // Names a socket for as long as it is open, unlike its descriptor.
 std::optional<ino_t> InodeOf(int fd);
@@ -29,12 +33,15 @@ class Listener {
     Credentials credentials;
   };
 
-  // For a Unix socket or the loopback port. `config` must outlive the result.
+  // `config` must outlive the result.
   static Result<std::unique_ptr<Listener>> Open(const ListenerConfig& config);
   // The socket for shared memory beside a Unix socket. Null for other addresses, and for a path
   // that leaves no room for the suffix.
   static Result<std::unique_ptr<Listener>> OpenBeside(const ListenerConfig& config);
-  // Removes its socket's file.
+  // For a socket that already listens.
+  static std::unique_ptr<Listener> Adopt(const ListenerConfig& config, UniqueFd socket,
+                                         bool for_shared_memory);
+  // Removes its socket's file, if it made that.
   ~Listener();
 
   const ListenerConfig& config() const { return config_; }
@@ -49,7 +56,7 @@ class Listener {
  private:
   explicit Listener(const ListenerConfig& config) : config_(config), address_(config.address) {}
   Status BindPath(const std::string& path);
-  Status BindLoopback(uint16_t port);
+  Result<std::string> BindTcp(std::string_view endpoint);
 
   const ListenerConfig& config_;
   std::string address_;

@@ -1,0 +1,12 @@
+set(ETHOSU_SYSTEMD_LIBDIR lib CACHE STRING "Where systemd/ and udev/ are, from the prefix")
+set(units ${ETHOSU_SYSTEMD_LIBDIR}/systemd/system)
+
+foreach(unit ethosud.service ethosud-recover.service)
+  configure_file(${unit}.in ${unit} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION ${units})
+endforeach()
+install(FILES ethosud.socket ethosud-npu.service ethosud-recover.path DESTINATION ${units})
+install(FILES 70-ethosud.rules DESTINATION ${ETHOSU_SYSTEMD_LIBDIR}/udev/rules.d)
+install(FILES ethosud.sysusers DESTINATION lib/sysusers.d RENAME ethosud.conf)
+install(FILES ethosud.tmpfiles DESTINATION lib/tmpfiles.d RENAME ethosud.conf)
+install(FILES gpu.conf network.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/ethosu/systemd)

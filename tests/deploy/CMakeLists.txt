@@ -1,0 +1,1 @@
+ethosu_program(lasting-client SOURCES lasting_client.cpp USES ethosu::client)
