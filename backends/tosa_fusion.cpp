@@ -6,6 +6,7 @@
 
 #include "backends/tosa_nodes.h"
 #include "backends/tosa_tables.h"
+#include "graph/npu/layer.h"
 #include "graph/tosa/dialect.h"
 #include "kernels/plain/elementwise.h"
 #include "kernels/strided_copy.h"
@@ -59,8 +60,7 @@ OutputRange Clamped(OutputRange range, OutputRange clamp) {
 }
 
 bool ReadsPastEnd(const kernels::WindowAxis& axis, int inputs, int outputs) {
-  return int64_t{outputs - 1} * axis.stride + int64_t{axis.taps - 1} * axis.dilation - axis.pad >=
-         inputs;
+  return npu::Reach(axis, outputs) > inputs;
 }
 
 // An int32 tensor that is another one of 8 or 16 bits, scaled.

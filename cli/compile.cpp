@@ -1,6 +1,4 @@
 // ethosu-cli compile: runs Vela with the flags that suit the NPU.
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "cli/output.h"
 #include "client/failure.h"
 #include "common/file.h"
+#include "common/process.h"
 #include "ethosu/client.h"
 #include "graph/npu/npu_operator.h"
 #include "graph/read_model.h"
@@ -39,29 +38,15 @@ class TemporaryFolder {
   std::string path_;
 };
 
-// With no shell. What it prints goes to standard error, and leaves standard output to our result.
-Status RunVela(Words words) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  const int error =
-      ::posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error == ENOENT) {
+// What it prints goes to standard error, and leaves standard output to our result.
+Status RunVela(const Words& words) {
+  const Result<int> ended = RunProgram(words[0], words, STDERR_FILENO);
+  if (ended.status().code() == Code::kNotFound) {
     return NotFound("there is no {}: run 'pip install ethos-u-vela', or name it with --vela",
                     words[0]);
   }
-  if (error != 0) return ErrnoStatus(error, "cannot run " + words[0]);
-
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return ErrnoStatus(errno, "cannot wait for Vela");
-  }
-  if (WIFEXITED(status) && WEXITSTATUS(status) == 0) return {};
+  ETHOSU_TRY(ended.status());
+  if (*ended == 0) return {};
   return InvalidArgument("Vela failed; its own message is above");
 }
 
@@ -121,6 +106,8 @@ class Compile final : public Command {
     }
     Check(WriteFile(output, compiled.span()));
     Report(context, output, flags, operators);
+    // Vela gets a few operators wrong: docs/vela.md lists them.
+    if (!context.json) PrintLine("To check it: ethosu-cli compare {} --source {}", output, model_);
     return 0;
   }
 
@@ -157,7 +144,7 @@ class Compile final : public Command {
     Check(WriteFile(stem + ".tflite", source.span()));
     Words words = {vela_, stem + ".tflite", "--output-dir", folder.path()};
     words.insert(words.end(), flags.begin(), flags.end());
-    Check(RunVela(std::move(words)));
+    Check(RunVela(words));
     return Check(ReadFile(stem + "_vela.tflite", kMaxModelBytes));
   }
 

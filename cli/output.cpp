@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -100,12 +101,7 @@ std::string FormatBytes(uint64_t bytes) {
 }
 
 std::string Join(const std::vector<std::string>& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != words.data()) text += separator;
-    text += word;
-  }
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 }  // namespace ethosu::cli

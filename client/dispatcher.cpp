@@ -123,7 +123,10 @@ bool Dispatcher::Wait(const Job& job, Deadline deadline) {
 void Dispatcher::WaitForAll() {
   Lock lock(mutex_);
   const uint64_t last = last_id_;
-  DriveUntil(lock, kNever, [&] { return running_.empty() || running_.front()->id_ > last; });
+  DriveUntil(lock, kNever, [&] {
+    return (running_.empty() || running_.front()->id_ > last) &&
+           (forgotten_.empty() || forgotten_.begin()->first > last);
+  });
 }
 
 bool Dispatcher::Cancel(const Job& job) {
@@ -139,7 +142,7 @@ void Dispatcher::Forget(Job& job, std::shared_ptr<void> in_use) {
   const Lock lock(mutex_);
   if (job.ended_) return;
   End(job, {});
-  if (in_use) forgotten_[job.id_] = std::move(in_use);
+  forgotten_[job.id_] = std::move(in_use);
 }
 
 int Dispatcher::Watch(Job& job) {

@@ -1,18 +1,17 @@
 #include "daemon/backend_sources.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 
 #include "backends/catalog/catalog.h"
 #include "common/memory_file.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "common/unique_fd.h"
 #include "daemon/core/backend_set.h"
@@ -28,31 +27,13 @@ Result<StartedBackend> StartNpu(const std::string& device, const std::shared_ptr
   return NotFound("this machine has no Ethos-U device node");
 }
 
-// Runs this program again, and gives the status that waitpid reports.
-Result<int> RunSelf(std::vector<std::string> words, int output) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawn(&child, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return ErrnoStatus(error, "starting a process to try it in");
-  int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) return ErrnoStatus(errno, "waitpid");
-  return status;
-}
-
 // A driver that crashes, hangs or takes 100 MB does so in a process of its own.
 Result<std::string> ProbeInChild(std::vector<std::string> command_line, const std::string& name) {
   std::array<char, 4096> answer{};
   ETHOSU_ASSIGN(const UniqueFd output, CreateSealedMemory("probe", answer.size()));
   command_line.push_back("--probe-backend=" + name);
-  ETHOSU_ASSIGN(const int status, RunSelf(std::move(command_line), output.get()));
+  ETHOSU_ASSIGN(const int status,
+                RunProgram("/proc/self/exe", std::move(command_line), output.get()));
   if (WIFSIGNALED(status)) {
     return WTERMSIG(status) == SIGALRM
                ? Unavailable("it did not start within {} s", kProbeSeconds)
@@ -87,7 +68,13 @@ std::vector<BackendSource> BackendSources(const Config& config, const std::share
   return sources;
 }
 
-Status CheckInstructionSet(const Config& config) {
+Status CheckBackendSettings(const Config& config) {
+  const BackendSet backends(BackendSources(config, nullptr), {});
+  ETHOSU_TRY(backends.CheckKnown(config.backends).In("backends"));
+  ETHOSU_TRY(backends.CheckKnown(config.disabled_backends).In("disabled_backends"));
+  for (const ModelRule& rule : config.model_rules) {
+    ETHOSU_TRY(backends.CheckKnown(rule.backends).In("model " + rule.hash));
+  }
   if (config.catalog.simd.empty()) return {};
   return StartAlone(config, "simd").status();
 }

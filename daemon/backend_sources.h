@@ -12,8 +12,8 @@ namespace ethosu::daemon {
 // The most preferred first. `npu` is null if none is in use.
 std::vector<BackendSource> BackendSources(const Config& config, const std::shared_ptr<Npu>& npu);
 
-// Fails if the configuration asks `simd` for an instruction set that it lacks.
-Status CheckInstructionSet(const Config& config);
+// Fails if the configuration names an unknown backend, or an instruction set that `simd` lacks.
+Status CheckBackendSettings(const Config& config);
 
 // For --probe-backend: starts that backend, prints what it runs on or why it is absent, and gives
 // the exit status.

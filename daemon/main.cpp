@@ -6,8 +6,10 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
+#include "common/text.h"
 #include "daemon/backend_sources.h"
 #include "daemon/command_line.h"
 #include "daemon/core/service.h"
@@ -96,12 +98,27 @@ std::string StatusLine(const Npu* npu) {
   return npu ? fmt::format("STATUS=NPU: {}", NameOf(npu->health().state)) : "STATUS=NPU: none";
 }
 
+// Also refuses the values that would stop a start whatever the machine's state.
+std::variant<Config, int> ReadSettings(int argc, char** argv) {
+  std::variant<Config, int> command = ReadCommandLine(argc, argv);
+  const Config* const config = std::get_if<Config>(&command);
+  if (!config) return command;
+  Status status = CheckBackendSettings(*config);
+  for (const ListenerConfig& listener : config->listeners) {
+    if (!status.ok()) break;
+    status = CheckAddress(listener, /*passed=*/true).In("cannot listen on " + listener.address);
+  }
+  if (status.ok()) return command;
+  std::fprintf(stderr, "ethosud: %s\n", Printable(status.message()).c_str());
+  return 2;
+}
+
 void ReadAgain(Service& service) {
   std::vector<std::string> words = service.config().command_line;
   std::vector<char*> arguments;
   arguments.reserve(words.size());
   for (std::string& word : words) arguments.push_back(word.data());
-  const auto command = ReadCommandLine(static_cast<int>(arguments.size()), arguments.data());
+  const auto command = ReadSettings(static_cast<int>(arguments.size()), arguments.data());
   if (const Config* fresh = std::get_if<Config>(&command)) return Reload(service, *fresh);
   Log(LogLevel::kError, "the configuration is wrong, so the last one stays");
 }
@@ -132,13 +149,13 @@ Status Run(Config config) {
   if (!signals.valid() || !health_changed.valid()) return ErrnoStatus(errno, "making a descriptor");
   RaiseDescriptorLimit();
   KeepHeapWarm();
-  ETHOSU_TRY(CheckInstructionSet(config));
   ETHOSU_ASSIGN(const std::shared_ptr<Npu> npu, Open(config, health_changed.get()));
   ETHOSU_ASSIGN(const auto service,
                 Service::Create(config, BackendSources(config, npu), npu.get()));
-  ETHOSU_ASSIGN(const auto metrics, ExposeMetrics(*service, config.metrics_listen));
   Watchdog watchdog(*service);
   ETHOSU_ASSIGN(const auto server, Server::Start(*service, std::move(passed)));
+  const auto recount = [&server = *server] { server.RecountConnections(); };
+  ETHOSU_ASSIGN(const auto metrics, ExposeMetrics(*service, config.metrics_listen, recount));
   Serve(*server, *service, watchdog, signals.get(), health_changed.get());
   Notify("STOPPING=1");
   Log(LogLevel::kInfo, "stopping");
@@ -153,7 +170,7 @@ Status Run(Config config) {
 
 int main(int argc, char** argv) {
   using namespace ethosu::daemon;
-  const std::variant<Config, int> command = ReadCommandLine(argc, argv);
+  const std::variant<Config, int> command = ReadSettings(argc, argv);
   if (const int* status = std::get_if<int>(&command)) return *status;
   const auto& config = std::get<Config>(command);
   if (config.check_only) return 0;

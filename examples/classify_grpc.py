@@ -1,6 +1,6 @@
 """Classifies one raw int8 tensor, with nothing but stubs generated from the proto.
 
-python -m grpc_tools.protoc -Iproto --python_out=build --grpc_python_out=build \
+python -m grpc_tools.protoc -Iproto --python_out=build --grpc_python_out=build \\
     ethosu/v1/ethosu.proto
 PYTHONPATH=build python examples/classify_grpc.py \\
     examples/digits/digits.tflite examples/digits/seven.bin

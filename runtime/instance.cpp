@@ -133,7 +133,10 @@ Processor Instance::next_processor() const { return parts_->environment.processo
 Result<Progress> Instance::Run(RunContext& context) {
   Result<Progress> progress = parts_->frame->Run(context);
   parts_->has_outputs = progress.ok() && *progress == Progress::kDone;
-  if (parts_->has_outputs) parts_->EndRun();
+  if (parts_->has_outputs) {
+    parts_->environment.state.SetAssignedInRun(false);
+    parts_->EndRun();
+  }
   if (!progress.ok()) Abandon();
   return progress;
 }
@@ -142,6 +145,8 @@ void Instance::Abandon() {
   parts_->frame->Abandon();
   parts_->EndRun();
 }
+
+bool Instance::state_may_be_partial() const { return parts_->environment.state.may_be_written(); }
 
 void Instance::ResetState() {
   Abandon();

@@ -41,6 +41,8 @@ class Instance {
   Result<Progress> Run(RunContext& context);
   // Forgets a run that yielded. State that it has already written stays so.
   void Abandon();
+  // False if runs that did not end have surely left the state as it was.
+  bool state_may_be_partial() const;
 
   // Returns variable tensors and resource variables to how they were at load.
   void ResetState();

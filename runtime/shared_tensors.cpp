@@ -4,8 +4,7 @@
 #include <map>
 #include <set>
 
-#include "kernels/padding.h"
-#include "kernels/strided_copy.h"
+#include "ops/moves_bytes.h"
 
 namespace ethosu::runtime {
 namespace {
@@ -31,15 +30,11 @@ bool IsIn(std::span<const std::string_view> names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-bool MovesBytes(const ops::Operation& operation) {
-  return operation.identity || operation.parameters<kernels::Rearrangement>() != nullptr ||
-         operation.parameters<kernels::ConstantPadding>() != nullptr;
-}
-
 // How many of the node's first inputs may change under it. Nothing if its outputs may not either.
 std::optional<size_t> TolerantInputs(const PreparedNode& prepared) {
   const Node& node = prepared.node;
-  if (MovesBytes(prepared.operation) || IsIn(kElementwise, node.op) || IsIn(kProducts, node.op)) {
+  if (ops::MovesBytes(prepared.operation) || IsIn(kElementwise, node.op) ||
+      IsIn(kProducts, node.op)) {
     return node.inputs.size();
   }
   if (IsIn(kOfFirstInput, node.op)) return 1;

@@ -44,6 +44,7 @@ State::Variable* State::Find(int32_t handle) {
 }
 
 void State::Reset() {
+  assigned_in_run_ = false;
   for (auto& [variable, memory] : tensors_) Clear(variable->type, memory.data());
   for (Variable& variable : variables_) variable.assigned = false;
   std::fill(has_run_.begin(), has_run_.end(), false);

@@ -58,9 +58,14 @@ class State {
   bool has_run(int graph) const { return has_run_[graph]; }
   void MarkRun(int graph) { has_run_[graph] = true; }
 
+  // Whether the last run may have changed anything. Kernels write variable tensors unseen.
+  bool may_be_written() const { return assigned_in_run_ || !tensors_.empty(); }
+  void SetAssignedInRun(bool assigned) { assigned_in_run_ = assigned; }
+
   void Reset();
 
  private:
+  bool assigned_in_run_ = false;
   MemoryBudget& budget_;
   std::map<const Tensor*, HostMemory> tensors_;
   std::vector<Variable> variables_;

@@ -71,6 +71,7 @@ class AssignTask final : public Task {
     ETHOSU_ASSIGN(State::Variable * variable, FindVariable(state_, frame, step));
     ETHOSU_TRY(variable->value.Assign(frame.view(step.inputs[1]), state_.budget()));
     variable->assigned = true;
+    state_.SetAssignedInRun(true);
     return Progress::kDone;
   }
 

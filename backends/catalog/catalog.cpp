@@ -17,17 +17,20 @@ Result<StartedBackend> StartSimd(const std::string& instruction_set) {
 
 Result<StartedBackend> StartRef() { return StartedBackend{CreateRefBackend(), "plain loops"}; }
 
+Result<StartedBackend> StartTosa() {
+#ifdef ETHOSU_TOSA
+  return StartedBackend{CreateTosaBackend(), "TOSA 1.0, in plain loops"};
+#else
+  return Unavailable("this build was configured with ETHOSU_TOSA=OFF");
+#endif
+}
+
 }  // namespace
 
 void AddCatalog(const CatalogOptions& options, std::vector<BackendSource>& sources) {
   sources.push_back({"simd", [simd = options.simd] { return StartSimd(simd); }});
   sources.push_back({"ref", StartRef});
-#ifdef ETHOSU_TOSA
-  const auto start_tosa = [] {
-    return StartedBackend{CreateTosaBackend(), "TOSA 1.0, in plain loops"};
-  };
-  sources.push_back({.name = "tosa", .start = start_tosa, .by_default = false});
-#endif
+  sources.push_back({.name = "tosa", .start = StartTosa, .by_default = false});
   sources.push_back({.name = "opencl",
                      .start = [opencl = options.opencl] { return CreateOpenClBackend(opencl); },
                      .by_default = false,

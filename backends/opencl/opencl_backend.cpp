@@ -1,5 +1,7 @@
 #include "backends/opencl/opencl_backend.h"
 
+#include <cstdlib>
+
 #include "backends/opencl/compiler.h"
 #include "backends/opencl/layer.h"
 #include "backends/opencl/workload.h"
@@ -34,12 +36,19 @@ class GpuBackend final : public Backend {
   bool fusion_;
 };
 
+std::string CacheFolder(const OpenClOptions& options) {
+  const char* const from_systemd = std::getenv("CACHE_DIRECTORY");
+  if (!options.cache_folder.empty() || from_systemd == nullptr) return options.cache_folder;
+  const std::string folders = from_systemd;
+  return folders.substr(0, folders.find(':')) + "/opencl";
+}
+
 }  // namespace
 }  // namespace opencl
 
 Result<StartedBackend> CreateOpenClBackend(const OpenClOptions& options) {
   ETHOSU_ASSIGN(auto device, opencl::Device::Open(options.library, options.device));
-  ETHOSU_ASSIGN(auto store, opencl::BinaryStore::Open(options.cache_folder));
+  ETHOSU_ASSIGN(auto store, opencl::BinaryStore::Open(opencl::CacheFolder(options)));
   std::string description = device->description();
   return StartedBackend{
       std::make_unique<opencl::GpuBackend>(std::move(device), std::move(store), options.fusion),

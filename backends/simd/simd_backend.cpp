@@ -1,14 +1,15 @@
 #include "backends/simd/simd_backend.h"
 
+#include <fmt/ranges.h>
+
 #include "backends/npu_expansion.h"
 #include "backends/simd/program_runner.h"
 #include "backends/simd/rewrites.h"
 #include "backends/simd/tuning.h"
 #include "backends/tosa_fusion.h"
 #include "graph/tosa/dialect.h"
-#include "kernels/padding.h"
 #include "kernels/simd/cpu_features.h"
-#include "kernels/strided_copy.h"
+#include "ops/moves_bytes.h"
 
 namespace ethosu {
 namespace simd {
@@ -30,12 +31,6 @@ class SimdWorkload final : public Workload {
   Program program_;
 };
 
-// Nodes that only move bytes. Taking them keeps subgraphs whole, and most then fold away.
-bool MovesBytes(const ops::Operation& operation) {
-  return operation.identity || operation.parameters<kernels::ConstantPadding>() != nullptr ||
-         operation.parameters<kernels::Rearrangement>() != nullptr;
-}
-
 std::unique_ptr<const ExpandedSubgraph> AsWholeLayers(const Subgraph& part, MemoryBudget& budget) {
 #ifdef ETHOSU_TOSA
   if (auto fused = FuseTosaOperators(part, budget)) return fused;
@@ -52,7 +47,8 @@ class SimdBackend final : public Backend {
 
   Status Supports(const PreparedNode& node, std::span<const Tensor> tensors) const override {
     ETHOSU_TRY(node.operation.runnable);
-    if (MovesBytes(node.operation) || IsNpuOperator(node) || tosa::IsTosaOperator(node.node))
+    // Taking moves keeps subgraphs whole, and most then fold away.
+    if (ops::MovesBytes(node.operation) || IsNpuOperator(node) || tosa::IsTosaOperator(node.node))
       return {};
     Subgraph alone{.tensors = tensors, .nodes = {&node}, .inputs = node.node.inputs};
     std::erase(alone.inputs, kNoTensor);
@@ -89,15 +85,14 @@ std::vector<std::string_view> SimdInstructionSets() {
 }
 
 Result<std::unique_ptr<Backend>> CreateSimdBackend(std::string_view instruction_set) {
-  std::string names;
   for (const simd::Isa isa : simd::AvailableIsas()) {
-    const std::string_view name = TraitsOf(isa).name;
-    if (instruction_set.empty() || instruction_set == name)
+    if (instruction_set.empty() || instruction_set == TraitsOf(isa).name)
       return std::make_unique<simd::SimdBackend>(isa);
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
   }
+  const std::vector<std::string_view> names = SimdInstructionSets();
   if (names.empty()) return Unavailable("this CPU has neither AArch64 NEON nor AVX2");
-  return InvalidArgument("this CPU has no instruction set '{}'; it has {}", instruction_set, names);
+  return InvalidArgument("this CPU has no instruction set '{}'; it has {}", instruction_set,
+                         fmt::to_string(fmt::join(names, ", ")));
 }
 
 }  // namespace ethosu

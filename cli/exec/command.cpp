@@ -4,6 +4,7 @@
 #include "cli/exec/emulated_node.h"
 #include "cli/exec/launcher.h"
 #include "cli/model_flags.h"
+#include "cli/output.h"
 #include "client/failure.h"
 #include "common/file.h"
 
@@ -47,8 +48,13 @@ class Exec final : public Command {
   }
 
   int Run(const Context& context) override {
-    command_ = Verbatim(command_);
-    return Launch(command_, [&] { Prepare(context); });
+    try {
+      command_ = Verbatim(command_);
+      return Launch(command_, [&] { Prepare(context); });
+    } catch (const Error& error) {
+      Complain(error.what());
+      return kOwnFailureStatus;
+    }
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "backends/tosa/lowering/lowering.h"
 #include "graph/tosa/writer.h"
+#include "ops/operator.h"
 #include "runtime/program.h"
 
 namespace ethosu::cli {
@@ -34,6 +35,20 @@ Status CheckAll(const runtime::Program& program, runtime::Report& report) {
   return report.Verdict("the model cannot be written as TOSA");
 }
 
+// An input that nothing reads, or a constant output, has passed no operator's check.
+Status CheckPorts(const runtime::Program& program) {
+  using enum DType;
+  constexpr ops::TypeSet kTypes{kBool, kInt8, kUint8, kInt16, kInt32, kFloat32};
+  for (const auto* ports : {&program.graph->inputs, &program.graph->outputs}) {
+    for (const TensorId id : *ports) {
+      const DType dtype = program.tensors[id].type.dtype;
+      if (kTypes.Has(dtype)) continue;
+      return Unsupported("the model cannot be written as TOSA, which has no {}", NameOf(dtype));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<ExportedModel> ExportTosa(std::shared_ptr<const Model> model, MemoryBudget& budget) {
@@ -42,6 +57,7 @@ Result<ExportedModel> ExportTosa(std::shared_ptr<const Model> model, MemoryBudge
   ETHOSU_ASSIGN(const auto program, Specialise(linked, budget, report));
   ETHOSU_TRY(report.Verdict());
   ETHOSU_TRY(CheckAll(*program, report));
+  ETHOSU_TRY(CheckPorts(*program));
   Subgraph whole{program->tensors, {}, program->graph->inputs, program->graph->outputs};
   for (const runtime::Instruction& instruction : program->instructions)
     whole.nodes.push_back(&instruction.prepared);

@@ -43,7 +43,7 @@ Status LoadNetwork(const Caller& caller, v1::LoadNetworkRequest& request, v1::Ne
   Describe(network, response);
   DescribePlacement(network.object->plan(), response);
   if (!request.has_served_model()) return {};
-  caller.service.serving().Unbind(caller.principal, request.served_model());
+  caller.service.serving().Bind(caller.principal, *network.object);
   const auto labels = PackedLabels(network.object->origin().file->span());
   response.mutable_labels()->assign(reinterpret_cast<const char*>(labels.data()), labels.size());
   return {};

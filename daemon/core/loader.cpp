@@ -41,7 +41,6 @@ Loader::Loader(const Config& config, std::vector<BackendSource> sources, const N
     : config_(config), npu_(npu), backends_(std::move(sources), config.disabled_backends) {}
 
 Status Loader::CheckConfig() {
-  ETHOSU_TRY(backends_.CheckKnown(config_.disabled_backends).In("disabled_backends"));
   for (const ModelRule& rule : config_.model_rules) {
     ETHOSU_TRY(backends_.Resolve(rule.backends).status().In("model " + rule.hash));
   }
@@ -58,13 +57,17 @@ Result<std::shared_ptr<Network>> Loader::Load(Account& account, const SharedByte
   const InterruptionScope until_closed(closed_, DaemonStopping());
   Network::Parts parts;
   ETHOSU_ASSIGN(parts.ticket, account.Take(Resource::kNetworks));
-  ETHOSU_ASSIGN(std::shared_ptr<const Model> model,
+  ETHOSU_ASSIGN(const std::shared_ptr<const Model> model,
                 plans_.Read(account, file, std::move(file_charge)));
   NetworkInfo info{.label = Printable(options.label.substr(0, kLongestLabel)),
                    .model_hash = model->hash,
                    .model_bytes = file.size()};
   ETHOSU_ASSIGN(const PlanOptions plan_options, Choose(model->hash, options, info.warnings));
-  ETHOSU_ASSIGN(parts.plan, plans_.Compile(account, std::move(model), plan_options));
+  ETHOSU_ASSIGN(parts.plan, plans_.Compile(account, model, plan_options));
+  if (parts.plan->stateful() && model->signatures.size() > 1) {
+    info.warnings.emplace_back(
+        "a network of another signature does not share this one's variables");
+  }
   info.outputs = parts.plan->outputs();
   info.backends = SharesOf(*parts.plan, plan_options);
   info.uses_npu = std::ranges::count(info.backends, kNpuBackend, &NetworkInfo::Share::backend) > 0;

@@ -78,7 +78,7 @@ void Network::RecordRefusal() {
 Status Network::BeginRun(int seat) {
   if (!keeps_state_) {
     if (plan_->stateful()) instance(seat).ResetState();
-  } else if (std::exchange(mid_run_, true)) {
+  } else if (std::exchange(mid_run_, true) && instance(seat).state_may_be_partial()) {
     return FailedPrecondition(
         "an earlier inference stopped half way, so this network's state is no longer right; reset "
         "the network to go on");

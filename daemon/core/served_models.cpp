@@ -120,8 +120,12 @@ std::vector<ServedModel> ServedModels::List() const {
 
 // A file that is half written can be a valid model, with some of the old weights or with zeros.
 Result<SharedBytes> ServedModels::ReadWhole(const std::string& name, const File& file) {
-  if (watch_->IsBeingWritten(file.name)) return BeingWritten();
-  Result<SharedBytes> bytes = ReadFile(folder_ + '/' + file.name, file.bytes);
+  const std::string path = folder_ + '/' + file.name;
+  // The watch does not see a writer behind a link, so that file has to have rested.
+  std::error_code gone;
+  const bool restless = file.young && std::filesystem::is_symlink(path, gone) && Current(name);
+  if (restless || watch_->IsBeingWritten(file.name)) return BeingWritten();
+  Result<SharedBytes> bytes = ReadFile(path, file.bytes);
   const std::optional<File> after = Stat(name);
   if (!after || after->stamp != file.stamp || watch_->IsBeingWritten(file.name)) {
     return BeingWritten();

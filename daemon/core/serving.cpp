@@ -10,7 +10,8 @@ constexpr std::string_view kHowToMoveOn =
 
 std::string HandleOf(const Principal& principal, const std::string& name,
                      const std::string& tensors_hash) {
-  return fmt::format("{}-{}/{}/{}", Network::kKind, name, tensors_hash, principal.owner);
+  return fmt::format("{}-{}/{}/{}/{}", Network::kKind, name, tensors_hash, principal.account.name(),
+                     principal.owner);
 }
 
 Status NotServing(const ServedModel& model) {
@@ -20,6 +21,11 @@ Status NotServing(const ServedModel& model) {
 Origin OriginOf(const std::string& name, LoadOptions options, Tie tie) {
   if (options.label.empty()) options.label = name;
   return {nullptr, std::make_shared<const LoadOptions>(std::move(options)), name, tie};
+}
+
+// Other options give other tensors.
+bool IsAsByName(const LoadOptions& options) {
+  return options.signature.empty() && options.input_shapes.empty();
 }
 
 }  // namespace
@@ -42,19 +48,23 @@ Serving::Serving(Loader& loader, NetworkMaker& maker, ObjectTable& objects, Acco
 std::string Serving::Expected(const std::shared_ptr<const Principal>& principal,
                               const ServedName& served, const ServedVersion& version) {
   if (!served.tensors_hash.empty()) return served.tensors_hash;
+  if (served.present) return version.tensors_hash;
   const std::lock_guard lock(mutex_);
+  return BindingsOf(principal).try_emplace(served.name, version.tensors_hash).first->second;
+}
+
+Serving::TensorHashes& Serving::BindingsOf(const std::shared_ptr<const Principal>& principal) {
   if (bindings_.size() >= sweep_at_) {
     std::erase_if(bindings_, [](const auto& item) { return item.first.expired(); });
     sweep_at_ = 2 * bindings_.size() + 16;
   }
-  return bindings_[principal].try_emplace(served.name, version.tensors_hash).first->second;
+  return bindings_[principal];
 }
 
-void Serving::Unbind(const std::shared_ptr<const Principal>& principal, const std::string& name) {
+void Serving::Bind(const std::shared_ptr<const Principal>& principal, const Network& network) {
+  if (!IsAsByName(*network.origin().options)) return;
   const std::lock_guard lock(mutex_);
-  if (const auto found = bindings_.find(principal); found != bindings_.end()) {
-    found->second.erase(name);
-  }
+  BindingsOf(principal)[network.origin().served_name] = network.tensors_hash();
 }
 
 Held<Network> Serving::Find(const std::shared_ptr<const Principal>& principal,
@@ -135,10 +145,9 @@ Status Serving::Move(const Held<Network>& held, const ServedVersion& version) {
   const auto differs = [] { return InvalidArgument("the new file has other tensors"); };
   if (old.origin().tie == Tie::kFixed) return InvalidArgument("it keeps its version");
   if (old.keeps_state()) return InvalidArgument("it has state, which would be lost");
-  // Other options give other tensors, so that only a load can tell.
-  const LoadOptions& options = *old.origin().options;
-  const bool usual = options.signature.empty() && options.input_shapes.empty();
-  if (usual && old.tensors_hash() != version.tensors_hash) return differs();
+  if (IsAsByName(*old.origin().options) && old.tensors_hash() != version.tensors_hash) {
+    return differs();
+  }
   ETHOSU_ASSIGN(std::shared_ptr<Network> fresh, maker_.Remake(old, version.file));
   if (fresh->tensors_hash() != old.tensors_hash()) return differs();
   if (fresh->keeps_state()) return InvalidArgument("the new file has state");

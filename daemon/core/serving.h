@@ -18,6 +18,8 @@ struct ServedName {
   std::string tensors_hash;
   // For a load: stay with the present file.
   bool keep_version = false;
+  // For metadata: the present tensors, whichever the connection has used.
+  bool present = false;
 };
 
 // Gives clients networks of the served models, and moves those to new versions. No client ever
@@ -37,8 +39,8 @@ class Serving {
                              const ServedName& served);
   Result<std::shared_ptr<Network>> Load(Account& account, const ServedName& served,
                                         LoadOptions options);
-  // The connection is about to learn the present tensors.
-  void Unbind(const std::shared_ptr<const Principal>& principal, const std::string& name);
+  // The connection learns this served network's tensors, and expects those from now on.
+  void Bind(const std::shared_ptr<const Principal>& principal, const Network& network);
 
  private:
   // By the names of models.
@@ -46,6 +48,8 @@ class Serving {
 
   std::string Expected(const std::shared_ptr<const Principal>& principal, const ServedName& served,
                        const ServedVersion& version);
+  // Needs mutex_.
+  TensorHashes& BindingsOf(const std::shared_ptr<const Principal>& principal);
   void Announce(const std::string& name);
   void Follow(const Held<Network>& held, const ServedVersion* version);
   Status Move(const Held<Network>& held, const ServedVersion& version);

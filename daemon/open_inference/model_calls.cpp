@@ -16,8 +16,9 @@ Result<std::shared_ptr<Network>> Present(const Caller& caller, const std::string
                                          const std::string& version = {}) {
   ETHOSU_TRY(CheckVersion(name, version));
   Serving& serving = caller.service.serving();
-  serving.Unbind(caller.principal, name);
-  ETHOSU_ASSIGN(Held<Network> held, serving.Open(caller.principal, {name}));
+  ETHOSU_ASSIGN(Held<Network> held,
+                serving.Open(caller.principal, {.name = name, .present = true}));
+  serving.Bind(caller.principal, *held.object);
   return std::move(held.object);
 }
 

@@ -23,6 +23,7 @@ class GrpcServer final : public Server {
   Status Start(PassedSockets& passed);
   std::optional<int> ServeUntil(std::initializer_list<int> fds, TimePoint time) override;
   void PublishHealth() override { health_.Publish(); }
+  void RecountConnections() override { connections_.DropClosed(nullptr); }
   void Post(std::function<void()> work) override { grpc_.Post(std::move(work)); }
 
  private:

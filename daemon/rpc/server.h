@@ -21,6 +21,8 @@ class Server {
   virtual std::optional<int> ServeUntil(std::initializer_list<int> fds, TimePoint time) = 0;
   // Tells those who watch the health service, if the service's readiness has changed.
   virtual void PublishHealth() = 0;
+  // gRPC closes connections without telling, so accounts count them until this. From any thread.
+  virtual void RecountConnections() = 0;
   // Runs `work` on a thread that serves calls.
   virtual void Post(std::function<void()> work) = 0;
 };

@@ -40,7 +40,7 @@ static EthosuStatus Supports(const EthosuGraph* graph, char* message) {
     return bytes ? kEthosuOk : Explain(kEthosuRefused, message, "it pools only 8-bit tensors");
   }
   if (!Is(output->type, "float32")) return Explain(kEthosuRefused, message, "it adds only floats");
-  for (size_t i = 0; i < node->input_count; ++i) {
+  for (size_t i = 0; i < 2; ++i) {
     if (graph->tensors[node->inputs[i]].byte_size != output->byte_size) {
       return Explain(kEthosuRefused, message, "it does not broadcast");
     }

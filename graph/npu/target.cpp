@@ -57,8 +57,6 @@ uint32_t Target::config_word() const {
          Log2(weight_decoders()) << 12;
 }
 
-uint32_t Target::architecture_word() const { return is_u85() ? 0x20007000 : 0x10060000; }
-
 int Target::weight_decoders() const { return std::clamp(macs / 256, 1, 4); }
 
 int Target::table_base() const {

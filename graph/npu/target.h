@@ -24,9 +24,8 @@ struct Target {
 
   // As Vela's --accelerator-config has it: "ethos-u65-256".
   std::string name() const;
-  // As Vela writes them into a payload.
+  // As Vela writes it into a payload.
   uint32_t config_word() const;
-  uint32_t architecture_word() const;
 
   bool is_u85() const { return product == Product::kU85; }
   // Each has its own stream of weights.

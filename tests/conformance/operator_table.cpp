@@ -30,6 +30,8 @@ int main() {
   for (const ethosu::ops::Operator& op : ethosu::ops::AllOperators())
     rows[op.name] = Describe(op.types);
   for (const std::string_view name : ethosu::kRuntimeOperators) rows[name] = "any";
+  // Its first input is the command stream.
+  rows["ethos-u"] = "any";
   fmt::print("| Operator | Types |\n|---|---|\n");
   for (const auto& [name, types] : rows) fmt::print("| `{}` | {} |\n", name, types);
 }

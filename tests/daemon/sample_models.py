@@ -71,7 +71,7 @@ def spinner():
     return model.build()
 
 
-def accumulator():
+def accumulator(writes_first=False):
     """As the spinner, but gives the total of all its inputs so far."""
     model = Model()
     graph, start = model.main, model.subgraph()
@@ -84,6 +84,9 @@ def accumulator():
     graph.op("CALL_ONCE", [], [], init_subgraph_index=start.index)
     total = variable(graph)
     before = graph.op("READ_VARIABLE", [total], _tensor(1))
+    if writes_first:
+        graph.op("ASSIGN_VARIABLE", [total, counted], [])
+        counted = graph.op("READ_VARIABLE", [total], _tensor(1))
     after = graph.op("ADD", [before, _count_to(model, counted)], _tensor(1))
     graph.op("ASSIGN_VARIABLE", [total, after], [])
     graph.outputs.append(after)

@@ -111,6 +111,11 @@ def test_a_bad_setting_stops_the_start(flags, text, tmp_path, monkeypatch):
     assert not (tmp_path / "socket").exists()
 
 
+@pytest.mark.parametrize("flags", [["--backends", "smid"], ["--listen", "tcp:127.0.0.1:0"]])
+def test_check_refuses_what_would_stop_a_start(flags):
+    assert run_program(BIN / "ethosud", "--check", *flags, server="", check=False).returncode == 2
+
+
 def test_flags_override_the_file(configured, connect):
     text = 'threads = 3\ncpu_workers = 5\nbackends = ["simd"]'
     daemon = configured(text, "--threads", 2, "--backends", "ref")

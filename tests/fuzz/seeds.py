@@ -7,6 +7,7 @@ import math
 import shutil
 import struct
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from ai_edge_litert import schema_py_generated as schema
 from tests.conformance.case import all_generators, solve
 from tests.conformance.reference import Reference
 from tests.daemon import sample_models
-from tests.support.programs import ROOT
+from tests.support.programs import BIN, ROOT, run_program
 from tests.vela.compiler import VelaFailed, compile_model
 from tests.vela.drawing import MICRO, RECIPES
 from tests.vela.test_vela_differential import draw
@@ -45,6 +46,19 @@ def compiled_models(reference):
                 yield compile_model(source, build)
             except VelaFailed:
                 continue
+
+
+def tosa_models(models):
+    """The exports of those that have one."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "model.tflite")
+        for model in models:
+            source.write_bytes(model)
+            done = run_program(
+                BIN / "ethosu-cli", "export", "--tosa", source, server="", check=False
+            )
+            if done.returncode == 0:
+                yield source.with_suffix(".tosa").read_bytes()
 
 
 def streams_of(file):
@@ -103,7 +117,7 @@ def main(folder):
             for file in compiled_models(reference)
             if len(file) <= MOST_BYTES and b"ethos-u" in file
         ]
-    write(folder / "models", plain + compiled)
+    write(folder / "models", [*plain, *compiled, *tosa_models(plain)])
     write(folder / "streams", [stream for file in compiled for stream in streams_of(file)])
 
 

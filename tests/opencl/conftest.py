@@ -45,10 +45,10 @@ def start_gpu(stubs, tmp_path_factory):
     """start_gpu(settings) gives a Gpu, which must exit cleanly at the end."""
     daemons = []
 
-    def start(settings=""):
+    def start(settings="", *flags):
         config = tmp_path_factory.mktemp("opencl") / "ethosud.toml"
         config.write_text(f"[opencl]\n{settings}\n")
-        daemons.append(Daemon("--config", config, "--device", "none"))
+        daemons.append(Daemon("--config", config, "--device", "none", *flags))
         return Gpu(daemons[-1], stubs)
 
     yield start

@@ -164,3 +164,18 @@ def test_the_daemon_serves_with_no_library_and_says_why(start_gpu):
     assert "there is no OpenCL library: libAbsentCL.so" in without.daemon.cli("info").stdout
     case = new_case(np.float32)
     assert not check(without, case, [apply(case, "RELU", image(case, [4]))], backends=[]).kernels
+
+
+def test_one_model_is_split_across_four_backends(start_gpu, gpu, plugin_folder):
+    case = new_case(np.int8)
+    x = image(case, [1, 8, 8, 4])
+    window = {"filter_height": 2, "filter_width": 2, **STRIDE_1}
+    x = convolve(case, case.graph.op("MAX_POOL_2D", [x], x.like(x.shape), **window), 8, taps=3)
+    # The GPU has no 16-bit layers, and TOSA has no exact 16-bit LOGISTIC.
+    weights = constant(case.values([6, 8]), Quant(1 / 512, 0))
+    x = case.graph.op("FULLY_CONNECTED", [x, weights], Tensor(np.int16, [64, 6], Quant(2**-12, 0)))
+    x = case.graph.op("LOGISTIC", [x], Tensor(np.int16, x.shape, Quant(2**-15, 0)))
+    backends = ["sample", "opencl", "tosa", "simd"]
+    answer = check(start_gpu("", "--plugins", plugin_folder), case, [x], backends)
+    assert [step.backend for step in answer.placement] == backends
+    assert len(set(answer.outputs[0])) > 50

@@ -168,6 +168,15 @@ def test_clients_keep_the_tensors_that_they_know_until_they_ask_for_the_new(serv
     assert result(old, ints(1, 1)) == ints(8, 9)
 
 
+def test_a_load_by_name_settles_the_tensors_of_its_connection(serve):
+    served = serve({"add": ONE})
+    client = served.connect()
+    client.LoadNetwork(served_model="add")
+    served.update("add", PAIR)
+    with fails("FAILED_PRECONDITION", "other tensors"):
+        infer(client, ints(1, 1))
+
+
 def test_another_scale_makes_other_tensors(serve, tmp_path):
     def echo(scale):
         return small_models.echo(tmp_path, np.zeros(4, np.int8), quant=(scale, 0)).read_bytes()

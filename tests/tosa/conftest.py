@@ -34,3 +34,16 @@ def arm(client):
         pytest.skip("Arm's TOSA tools are not in build/tosa-venv, where scripts/test installs them")
     with ArmTools() as tools:
         yield tools
+
+
+@pytest.fixture
+def export(cli, client, tmp_path):
+    """export(model's bytes) gives the .tosa file, or None if the model is refused."""
+
+    def run(model):
+        (tmp_path / "model.tflite").write_bytes(model)
+        done = cli("export", "--tosa", tmp_path / "model.tflite", check=False)
+        assert done.returncode == 0 or "cannot be written as TOSA" in done.stderr, done.stderr
+        return (tmp_path / "model.tosa").read_bytes() if done.returncode == 0 else None
+
+    return run

@@ -27,19 +27,6 @@ def reference():
         yield interpreter
 
 
-@pytest.fixture
-def export(cli, client, tmp_path):
-    """export(model's bytes) gives the .tosa file, or None if the model is refused."""
-
-    def run(model):
-        (tmp_path / "model.tflite").write_bytes(model)
-        done = cli("export", "--tosa", tmp_path / "model.tflite", check=False)
-        assert done.returncode == 0 or "cannot be written as TOSA" in done.stderr, done.stderr
-        return (tmp_path / "model.tosa").read_bytes() if done.returncode == 0 else None
-
-    return run
-
-
 def run_arm(arm, model, inputs, like):
     """The format has no unsigned types, so those pass as signed ones."""
     inputs = [value.view(np.int8) if value.dtype == np.uint8 else value for value in inputs]
@@ -51,7 +38,7 @@ def run_arm(arm, model, inputs, like):
 def test_generated_models(op, export, arm, client, reference, request):
     """Of each of the conformance suite's generators, one case for each type."""
     seed, long = request.config.getoption("--seed", 0), request.config.getoption("--long", False)
-    exported = 0
+    exported = lowered = 0
     for generator in (item for item in all_generators() if item.op == op):
         done = set()
         for index in generator.indices(False):
@@ -63,13 +50,14 @@ def test_generated_models(op, export, arm, client, reference, request):
             exported += 1
             done.add(generator.types[index])
             inputs, expected = solved.inputs[0], solved.outputs[0]
+            lowered += client.run(solved.model, [inputs], "tosa") is not None
             for name, answer in (
                 ("Arm's model", run_arm(arm, model, inputs, expected)),
                 ("ref", client.run(model, [inputs])[0]),
             ):
                 fault = first_difference([answer], [expected], solved.tolerance, solved.steps)
                 assert not fault, f"{generator.name}, case {index}, on {name}: {fault}"
-    assert exported > 0
+    assert exported > 0 and lowered > 0
 
 
 def test_the_command_reports_what_it_wrote(cli, client, tmp_path):

@@ -125,6 +125,9 @@ TensorId Convolve(Lowering& graph, const Operands& layer) {
                layer.bias);
   }
   if (groups > kMaxGroups) return graph.Refuse("TOSA has no convolution of so many groups");
+  if (groups > 1 && layer.sum_type == DType::kInt64) {
+    return graph.Refuse("TOSA cannot join the int48 sums of several groups");
+  }
   const TensorId weights = DenseWeights(graph, layer);
   std::vector<TensorId> parts;
   for (int group = 0; group < groups; ++group) {

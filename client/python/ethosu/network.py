@@ -180,6 +180,8 @@ class Network:
         again = f"{self._request.label or 'the network'} had to be loaded again"
         if (info.inputs, info.outputs) != (self.inputs, self.outputs):
             raise Error(ErrorCode.FAILED_PRECONDITION, f"{again}, and now has other tensors")
+        if self._request.keep_version and info.model_hash != self._as_loaded.model_hash:
+            raise Error(ErrorCode.FAILED_PRECONDITION, f"{again}, and its file has changed")
         self._place = session, loaded
         had_run, self._has_run = self._has_run, False
         before, self._as_loaded = self._as_loaded, info

@@ -7,10 +7,6 @@ namespace {
 
 enum Gate { kInput, kForget, kCandidate, kOutput };
 
-ETHOSU_INLINE I32 Within(I32 x, int32_t min, int32_t max) {
-  return Min(Max(x, Splat<I32>(min)), Splat<I32>(max));
-}
-
 // With ties away from zero.
 ETHOSU_INLINE I32 ShiftRounding(I32 x, int shift) {
   return (x + (1 << (shift - 1)) + (x >> 31)) >> shift;

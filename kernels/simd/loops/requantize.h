@@ -83,6 +83,10 @@ class Narrower {
   Bytes flip_;
 };
 
+ETHOSU_INLINE I32 Within(I32 x, int32_t min, int32_t max) {
+  return Min(Max(x, Splat<I32>(min)), Splat<I32>(max));
+}
+
 // Calls `body.operator()<kScaling>()`.
 template <class Body>
 ETHOSU_INLINE void WithScaling(Scaling scaling, const Body& body) {

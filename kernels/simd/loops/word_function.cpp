@@ -10,10 +10,6 @@ using kernels::Curve;
 using Kind = kernels::IntegerBinary::Kind;
 using QuarterBytes [[gnu::vector_size(kLanes)]] = uint8_t;
 
-ETHOSU_INLINE I32 Within(I32 x, int32_t min, int32_t max) {
-  return Min(Max(x, Splat<I32>(min)), Splat<I32>(max));
-}
-
 ETHOSU_INLINE I32 Times(I32 x, const WordLanes::Factor& factor) {
   if (factor.wide) return Scale(x, SplatScale(factor.scale));
   const I32 product = factor.whole == 1 ? x : x * factor.whole;

@@ -1,0 +1,61 @@
+"""Whole models: through the `tosa` backend, through the export, and from Arm's converter."""
+
+import grpc
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from tests.conformance.targets import first_difference
+from tests.support.programs import DIGITS
+
+PUBLIC = [
+    "mlperf_ad01_int8",
+    "mlperf_ic01_resnet8_int8",
+    "mlperf_kws01_dscnn_int8",
+    "mlperf_vww01_int8",
+    "mobilenet_v2_224_int8",
+]
+
+
+@pytest.fixture(params=["digits", *PUBLIC])
+def solved(request):
+    """A model, a random input, and the outputs of LiteRT's reference kernels."""
+    name = request.param
+    folder = request.getfixturevalue("shared") / "models/tflite" if name in PUBLIC else DIGITS
+    model = (folder / f"{name}.tflite").read_bytes()
+    litert = Interpreter(
+        model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    litert.allocate_tensors()
+    (port,) = litert.get_input_details()
+    limits = np.iinfo(port["dtype"])
+    given = np.random.default_rng(1).integers(limits.min, limits.max, port["shape"], port["dtype"])
+    litert.set_tensor(port["index"], given)
+    litert.invoke()
+    return model, [given], [litert.get_tensor(out["index"]) for out in litert.get_output_details()]
+
+
+def test_the_backend_is_exact(client, solved):
+    model, inputs, expected = solved
+    assert not first_difference(client.run(model, [inputs], "tosa"), [expected])
+
+
+def test_the_export_is_exact_on_arms_model(arm, export, solved):
+    model, inputs, expected = solved
+    assert not first_difference([arm.run(export(model), inputs)], [expected])
+
+
+def test_a_file_from_arms_converter_runs_as_on_arms_model(arm, targets, solved):
+    model, inputs, _ = solved
+    converted = arm.convert(model)
+    expected = arm.run(converted, inputs)
+    for target in targets:
+        assert not first_difference(target.run(converted, [inputs]), [expected]), target.name
+
+
+@pytest.mark.parametrize("kept", [0.01, 0.5, 0.99])
+def test_a_truncated_file_is_refused(client, export, kept):
+    whole = export((DIGITS / "digits.tflite").read_bytes())
+    with pytest.raises(grpc.RpcError) as refusal:
+        client.run(whole[: int(len(whole) * kept)], [])
+    assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
