@@ -16,7 +16,7 @@ set(rules
   "client proto"
   "daemon/main.cpp daemon sim"
   "daemon proto runtime backends/[a-z_]+\\.h backends/catalog backends/ethosu/npu.h graph"
-  "cli client sim runtime backends graph")
+  "cli client sim runtime backends ops graph")
 set(folders "backends|cli|client|daemon|graph|hal|kernels|ops|proto|runtime|sim|tests|bench")
 set(may_use_grpc "^(client/[^/]+$|daemon/(api|open_inference|rpc)/)")
 
