@@ -90,6 +90,11 @@ class Section {
     if (const auto name = table_[key].value_exact<std::string>()) {
       Find(key);
       id = look_up(name->c_str());
+      // As chown does, take digits that are nobody's name for the number.
+      id_t number = 0;
+      const char* const end = name->data() + name->size();
+      if (!id && std::from_chars(name->data(), end, number) == std::from_chars_result{end, {}})
+        id = number;
       Require(id.has_value(), key, fmt::format("names {}, which this machine lacks", *name));
     } else if (const auto number = Integer(key, 0, UINT32_MAX - 1)) {
       id = static_cast<id_t>(*number);

@@ -138,9 +138,8 @@ Result<std::shared_ptr<Inference>> Inference::Create(const Principal& principal,
 Inference::Inference(std::shared_ptr<Network> network, const Terms& terms, Done done)
     : Job(network->account(), network->lane(), network->first_processor(), terms),
       network_(std::move(network)),
-      counted_(network_->CountJob()),
-      done_(std::move(done)),
-      priority_(terms.priority) {
+      counted_(network_->CountJob(terms.priority)),
+      done_(std::move(done)) {
   result_.network = network_->info();
 }
 
@@ -287,8 +286,7 @@ void Inference::Finish(const Status& status) {
   result_.compute_time -= std::min(time_behind(), result_.compute_time);
   result_.queue_time = Clock::now() - arrived_ - result_.copy_time - result_.compute_time;
   result_.superseded = network_->superseded();
-  network_->Record(status.ok(), priority_,
-                   {result_.queue_time, result_.copy_time, result_.compute_time});
+  network_->Record(status.ok(), {result_.queue_time, result_.copy_time, result_.compute_time});
   if (capture_) Capture::End(std::move(capture_), status);
   // Whoever learns of the end must find these free again.
   inputs_.clear();

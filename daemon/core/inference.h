@@ -98,7 +98,6 @@ class Inference final : public Job {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   Reservation input_memory_;
-  const Priority priority_;
   std::unique_ptr<Capture> capture_;  // If an administrator wants a copy.
   bool profile_ = false;
   bool started_ = false;

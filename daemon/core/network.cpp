@@ -64,8 +64,7 @@ Result<std::shared_ptr<Network>> Network::Fork() const {
   return std::make_shared<Network>(account_, std::move(parts), most_instances_);
 }
 
-void Network::Record(bool succeeded, Priority priority, const InferenceTimes& times) {
-  last_priority_.store(priority, std::memory_order_relaxed);
+void Network::Record(bool succeeded, const InferenceTimes& times) {
   books_.own->Add(succeeded, times);
   books_.in_ledger->Add(succeeded, times);
 }
@@ -101,7 +100,8 @@ void Network::ResetState(int seat) {
   has_state_from_runs_ = false;
 }
 
-Ticket Network::CountJob() {
+Ticket Network::CountJob(Priority priority) {
+  last_priority_.store(priority, std::memory_order_relaxed);
   ++jobs_;
   return Ticket(&jobs_);
 }

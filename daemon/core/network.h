@@ -99,7 +99,7 @@ class Network : public Object {
   bool SetSuperseded(bool superseded) { return superseded_.exchange(superseded); }
 
   // Note an inference that has ended, and one that was not accepted.
-  void Record(bool succeeded, Priority priority, const InferenceTimes& times);
+  void Record(bool succeeded, const InferenceTimes& times);
   void RecordRefusal();
 
   // These are for the job that holds `seat`.
@@ -110,7 +110,7 @@ class Network : public Object {
   void ResetState(int seat);
 
   // Counts a job for as long as the result lasts.
-  Ticket CountJob();
+  Ticket CountJob(Priority priority);
   // True if jobs outnumber instances. The caller must then see that Grow is called.
   bool ClaimGrowth();
   void Grow(Scheduler& scheduler);

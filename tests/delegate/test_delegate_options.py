@@ -40,9 +40,9 @@ def test_it_takes_all_of_nxps_options(each_host, start_daemon):
 
 def test_server_priority_and_deadline_reach_the_daemon(host, daemon, start_daemon, tmp_path):
     config = tmp_path / "ethosud.toml"
-    config.write_text(f'[[account]]\nname = "me"\nuser = "{os.getuid()}"\n')
+    config.write_text(f'[[account]]\nname = "me"\nuser = {os.getuid()}\n')
     slow = start_daemon("--config", config, "--device", f"sim:nxp:{U65},job-us=300000")
-    runs = [{"priority": "low"}, {"priority": "urgent"}, {"deadline": "1ms"}, {"timeout": 1000}]
+    runs = [{"priority": "low"}, {"priority": "urgent"}, {"deadline": "1us"}, {"timeout": 1000}]
     fine, refused, late, tired = host(
         daemon, *(small(options={"server": slow.address, **options}) for options in runs)
     )

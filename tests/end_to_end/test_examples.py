@@ -42,7 +42,7 @@ def test_python_stubs(daemon, stubs, monkeypatch):
 
 def test_go(daemon, tmp_path):
     tools = map(shutil.which, ["go", "protoc-gen-go", "protoc-gen-go-grpc"])
-    if not all(tools) or not Path("/usr/share/gocode/src/google.golang.org/grpc").is_dir():
+    if not all(tools) or not Path("/usr/share/gocode/src/google.golang.org/protobuf").is_dir():
         pytest.skip("the packages that examples/go/build names are not installed")
     subprocess.run([EXAMPLES / "go" / "build", tmp_path], check=True)
     assert classify(daemon, tmp_path / "classify") == "class 7\n"
@@ -54,8 +54,8 @@ def test_two_users_share_the_npu(package):
     top, *summaries = run_program(sys.executable, *words, server="").stdout.splitlines()
     networks = {each["label"]: each for each in json.loads(top)["networks"]}
     wake_word, detector = networks["wake_word"], networks["detector"]
-    assert (wake_word["user"], wake_word["priority"]) == ("voice", "urgent")
-    assert (detector["user"], detector["priority"]) == ("camera", "normal")
+    assert (wake_word["user"], wake_word["priority"]) == ("account voice", "urgent")
+    assert (detector["user"], detector["priority"]) == ("account camera", "normal")
     assert wake_word["backends"] == detector["backends"] == ["ethosu"]
     assert "asking for urgent: PERMISSION_DENIED" in min(summaries)
     assert max(summaries).startswith("wake_word: ")

@@ -60,8 +60,8 @@ def test_each_rpc_makes_its_system_calls(start_daemon, kernel):
     assert every_call.count("mmap") == every_call.count("munmap")
 
     expected = EXPECTED[kernel]
-    end = next(i for i, (rpc, _) in enumerate(steps) if rpc == "ReadBuffer")
-    # Opening the session, and writing to a buffer, reach no driver.
+    end = max(i for i, (rpc, _) in enumerate(steps) if rpc == "ReadBuffer")
+    # Opening the session, and writing or reading a buffer, reach no driver.
     assert [step for step in steps[1:end] if step[1]] == [
         ("CreateBuffer", expected["buffer"]),
         ("LoadNetwork", expected["load"]),

@@ -17,7 +17,7 @@ from tritonclient.grpc import service_pb2_grpc as rpc
 from tests.daemon import sample_models as models
 from tests.daemon.bare_client import Client, eventually, fails
 from tests.daemon.sample_models import ints
-from tests.daemon.test_policy import certify
+from tests.daemon.test_tls import certify
 from tests.serving.served_folder import sha256
 from tests.support.programs import PATIENCE_SECONDS, ROOT
 

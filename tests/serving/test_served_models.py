@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tests.conformance.model_builder import Quant
 from tests.daemon import sample_models as models
 from tests.daemon.bare_client import eventually, fails
 from tests.daemon.sample_models import ints
@@ -179,7 +180,7 @@ def test_a_load_by_name_settles_the_tensors_of_its_connection(serve):
 
 def test_another_scale_makes_other_tensors(serve, tmp_path):
     def echo(scale):
-        return small_models.echo(tmp_path, np.zeros(4, np.int8), quant=(scale, 0)).read_bytes()
+        return small_models.echo(tmp_path, np.zeros(4, np.int8), quant=Quant(scale, 0)).read_bytes()
 
     served = serve({"add": echo(0.5)})
     client = served.connect()

@@ -5,6 +5,8 @@ import pickle
 import subprocess
 from pathlib import Path
 
+import numpy as np
+
 from tests.support.programs import ROOT
 
 PYTHON = ROOT / "build" / "tosa-venv" / "bin" / "python"
@@ -40,6 +42,12 @@ class ArmTools:
     def run(self, model, inputs):
         """The reference model's output arrays."""
         return self._call("run", model, inputs)
+
+    def run_like(self, model, inputs, like):
+        """As `run`. The format has no unsigned types, so those pass as signed ones."""
+        inputs = [value.view(np.int8) if value.dtype == np.uint8 else value for value in inputs]
+        outputs = zip(self.run(model, inputs), like, strict=True)
+        return [got.view(np.uint8) if wanted.dtype == np.uint8 else got for got, wanted in outputs]
 
     def solve(self, graph):
         """The file of a graphs.Graph, and the reference model's outputs for its feeds."""

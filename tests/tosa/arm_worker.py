@@ -76,6 +76,7 @@ def run_with_int48(model, inputs, input_names, output_names):
 def convert(tflite):
     with tempfile.TemporaryDirectory() as folder:
         source, mlir, result = (Path(folder, name) for name in ("m.tflite", "m.mlirbc", "m.tosa"))
+        signless = Path(folder, "m.mlir")
         source.write_bytes(tflite)
         for command in (
             [
@@ -85,7 +86,14 @@ def convert(tflite):
                 "-o",
                 mlir,
             ],
-            [PROGRAMS / "tosa-translate", "--serialize", mlir, "-o", result],
+            [
+                PROGRAMS / "tosa-opt",
+                "--tosa-convert-integer-type-to-signless",
+                mlir,
+                "-o",
+                signless,
+            ],
+            [PROGRAMS / "tosa-translate", "--serialize", signless, "-o", result],
         ):
             subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
         return result.read_bytes()

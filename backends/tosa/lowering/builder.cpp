@@ -28,6 +28,8 @@ std::string ElementBytes(DType dtype, double value) {
 Multiplier ForRescale(Multiplier multiplier, Rounding rounding, int bits) {
   // A little too much takes each tie away from zero, and no other value past one.
   if (rounding == Rounding::kHalfAway) return {(1U << 30) + 1, 30 + multiplier.shift};
+  // Converters give a dead channel no scale and a huge bias, for which a shorter shift has no room.
+  if (multiplier.value == 0) return {0, 32};
   while (multiplier.shift < 30 && multiplier.value < 1U << (bits - 2)) {
     multiplier = {multiplier.value * 2, multiplier.shift + 1};
   }

@@ -3,8 +3,10 @@
 import grpc
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+from tests.conformance.model_builder import serialise
 from tests.conformance.targets import first_difference
 from tests.support.programs import DIGITS
 
@@ -35,6 +37,14 @@ def solved(request):
     return model, [given], [litert.get_tensor(out["index"]) for out in litert.get_output_details()]
 
 
+def with_fixed_shapes(model):
+    """Arm's reference model takes no open sizes."""
+    unpacked = schema.ModelT.InitFromPackedBuf(model)
+    for tensor in unpacked.subgraphs[0].tensors:
+        tensor.shapeSignature = None
+    return serialise(unpacked)
+
+
 def test_the_backend_is_exact(client, solved):
     model, inputs, expected = solved
     assert not first_difference(client.run(model, [inputs], "tosa"), [expected])
@@ -42,13 +52,13 @@ def test_the_backend_is_exact(client, solved):
 
 def test_the_export_is_exact_on_arms_model(arm, export, solved):
     model, inputs, expected = solved
-    assert not first_difference([arm.run(export(model), inputs)], [expected])
+    assert not first_difference([arm.run_like(export(model), inputs, expected)], [expected])
 
 
 def test_a_file_from_arms_converter_runs_as_on_arms_model(arm, targets, solved):
-    model, inputs, _ = solved
-    converted = arm.convert(model)
-    expected = arm.run(converted, inputs)
+    model, inputs, like = solved
+    converted = arm.convert(with_fixed_shapes(model))
+    expected = arm.run_like(converted, inputs, like)
     for target in targets:
         assert not first_difference(target.run(converted, [inputs]), [expected]), target.name
 
