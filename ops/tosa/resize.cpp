@@ -77,11 +77,9 @@ void BlendIntegers(const Resize& resize, const Operands& io, IndexRange rows) {
   Sum* to = io.output<Sum>() + rows.begin * output.width * channels;
   for (int row = rows.begin; row < rows.end; ++row) {
     const ResizeAxis::Sample y = axes[0].Locate(row % output.height, input.height);
-    const auto line = [&](int index) {
-      return io.input<T>(0) + (row / output.height * input.height + index) * input.width * channels;
-    };
-    const T* top = line(y.first);
-    const T* bottom = line(y.second);
+    const T* image = io.input<T>(0) + row / output.height * input.height * input.width * channels;
+    const T* top = image + y.first * input.width * channels;
+    const T* bottom = image + y.second * input.width * channels;
     const auto down = [&](int at) {
       return Sum{top[at]} * (axes[0].unit - y.weight) + Sum{bottom[at]} * y.weight;
     };

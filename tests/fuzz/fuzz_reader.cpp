@@ -1,4 +1,5 @@
-// A libFuzzer target: reads any bytes as a .tflite or .tosa file, and checks what the reader promises.
+// A libFuzzer target: reads any bytes as a .tflite or .tosa file, and checks what the reader
+// promises.
 #include <algorithm>
 
 #include "graph/read_model.h"
