@@ -81,7 +81,7 @@ void BlendIntegers(const Resize& resize, const Operands& io, IndexRange rows) {
     const T* top = image + y.first * input.width * channels;
     const T* bottom = image + y.second * input.width * channels;
     const auto down = [&](int at) {
-      return Sum{top[at]} * (axes[0].unit - y.weight) + Sum{bottom[at]} * y.weight;
+      return Sum{top[at]} * (resize.axes[0].unit - y.weight) + Sum{bottom[at]} * y.weight;
     };
     for (int column = 0; column < output.width; ++column) {
       const ResizeAxis::Sample x = axes[1].Locate(column, input.width);
