@@ -29,7 +29,7 @@ def measure(model: Path, threads: int) -> Measurement:
 def multiplications(model: Path) -> tuple[int, int]:
     """Those with 8-bit and with float weights, in the main graph's convolutions and dense layers.
 
-    A model with loops or products of two activations gets none.
+    A model with loops, open shapes or products of two activations gets none.
     """
     unpacked = schema.ModelT.InitFromPackedBuf(model.read_bytes(), 0)
     graph, operators = unpacked.subgraphs[0], schema.BuiltinOperator
@@ -44,7 +44,9 @@ def multiplications(model: Path) -> tuple[int, int]:
         ):
             return 0, 0
         if code in (operators.CONV_2D, operators.DEPTHWISE_CONV_2D, operators.FULLY_CONNECTED):
-            output = graph.tensors[node.outputs[0]].shape.tolist()
+            if (shape := graph.tensors[node.outputs[0]].shape) is None:
+                return 0, 0
+            output = shape.tolist()
             weights = graph.tensors[node.inputs[1]]
             count = math.prod(output[:-1]) * math.prod(weights.shape.tolist())
             totals[weights.type == schema.TensorType.FLOAT32] += count

@@ -3,6 +3,7 @@
 
 #include "ops/axes.h"
 #include "ops/math/binary.h"
+#include "ops/math/unary.h"
 #include "ops/scales.h"
 
 namespace ethosu::ops {
@@ -64,6 +65,16 @@ Result<Operation> Choose(NodeContext& node, kernels::FloatBinary::Kind kind) {
   if (node.input(0).dtype == DType::kFloat32) return FloatBinaryOperation(node, kind);
   ETHOSU_ASSIGN(const kernels::LoopNest loops, BinaryLoops(node));
   const bool larger = kind == kernels::FloatBinary::Kind::kMaximum;
+  // A clamp, which as a table joins its neighbours on every backend.
+  const TensorType& output = node.output();
+  if (SizeOf(output.dtype) == 1 && node.is_constant(1) && node.input(1).element_count() == 1 &&
+      node.input(0).shape == output.shape) {
+    ETHOSU_ASSIGN(const SharedBytes stored, node.Value(1));
+    const int32_t bound =
+        output.dtype == DType::kInt8 ? int32_t{stored.As<int8_t>()[0]} : stored.As<uint8_t>()[0];
+    return ByteTableOperation(
+        node, [=](int32_t x) { return larger ? std::max(x, bound) : std::min(x, bound); });
+  }
   return Dispatch<int8_t, uint8_t, int16_t, int32_t, int64_t>(
       node.output().dtype, [&]<class T>() -> Result<Operation> {
         return PairOperation<T>(

@@ -53,6 +53,12 @@ TEST_CASE("Tuned 8-bit pooling equals the plain one") {
     auto& [in, out, window] = layer.shape;
     out = in = draw.Image();
     window = {draw.Axis(in.height, out.height, false), draw.Axis(in.width, out.width, false)};
+    if (seed % 4 == 0) {
+      // A mean over the last axis.
+      in.width = draw.Between(1, 300);
+      window.x = {.taps = in.width};
+      out.width = out.channels = in.channels = 1;
+    }
     layer.output_type = layer.input_type;
     layer.range = draw.RangeOf(layer.output_type);
     layer.input_zero_point =

@@ -1,5 +1,6 @@
 #include "kernels/simd/loops/byte_pooling.h"
 
+#include "kernels/simd/loops/lanes.h"
 #include "kernels/simd/loops/pool_windows.h"
 #include "kernels/simd/loops/requantize.h"
 
@@ -29,24 +30,38 @@ ETHOSU_INLINE Bytes Largest(const BytePooling& layer, const Taps& taps, int chan
   return Min(largest, Splat<Bytes>(layer.range.max)) ^ layer.range.flip;
 }
 
+// With one channel the vectors run along the taps, as in a mean over a tensor's last axis.
+ETHOSU_INLINE int32_t SumOfOnlyChannel(const BytePooling& layer, const Taps& taps) {
+  I32 sums{};
+  for (int y = 0; y < taps.rows; ++y) {
+    const std::byte* row = taps.first + ptrdiff_t{y} * layer.input.width;
+    int x = 0;
+    for (; x + kLanes <= taps.columns; x += kLanes) sums += Widen(row + x) ^ layer.flip;
+    sums += (Widen(row + x) ^ layer.flip) & (LaneNumbers() < taps.columns - x);
+  }
+  return SumOfLanes(sums);
+}
+
+ETHOSU_INLINE I32 Scaled(const BytePooling& layer, I32 sum, int count) {
+  if (layer.kind != BytePooling::Kind::kAverage) return Scale(sum, SplatScale(layer.scale));
+  // Below 2^24, a rounded float quotient has the integer part of the true one.
+  return Truncate(ToFloat(sum < 0 ? sum - count / 2 : sum + count / 2) / static_cast<float>(count));
+}
+
 ETHOSU_INLINE Bytes Summed(const BytePooling& layer, const Taps& taps, int channel) {
   const int count = taps.rows * taps.columns;
   const auto start = Splat<I32>(-count * layer.zero_point);
+  if (layer.input.channels == 1) {
+    const I32 result = Scaled(layer, start + SumOfOnlyChannel(layer, taps), count);
+    return Narrower(layer.range)(result, result, result, result);
+  }
   I32 sums[4] = {start, start, start, start};
   taps.ForEach(layer.input, channel, [&](const std::byte* tap) {
     ETHOSU_UNROLL
     for (int i = 0; i < 4; ++i) sums[i] += Widen(tap + i * kLanes) ^ layer.flip;
   });
   ETHOSU_UNROLL
-  for (I32& sum : sums) {
-    if (layer.kind == BytePooling::Kind::kAverage) {
-      // Below 2^24, a rounded float quotient has the integer part of the true one.
-      sum = Truncate(ToFloat(sum < 0 ? sum - count / 2 : sum + count / 2) /
-                     static_cast<float>(count));
-    } else {
-      sum = Scale(sum, SplatScale(layer.scale));
-    }
-  }
+  for (I32& sum : sums) sum = Scaled(layer, sum, count);
   return Narrower(layer.range)(sums[0], sums[1], sums[2], sums[3]);
 }
 

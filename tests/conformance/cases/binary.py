@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.conformance.case import QUANTISED, generator
-from tests.conformance.model_builder import Quant, Tensor
+from tests.conformance.model_builder import Quant, Tensor, constant
 
 
 def broadcast_shapes(case, count=2, max_rank=4):
@@ -166,6 +166,12 @@ def extremes(case):
     a, b = broadcast_shapes(case, max_rank=5)
     first = case.random_input(a)
     case.result([first, case.operand(case.values(b), first.quant)], first.like())
+
+
+@generator("MAXIMUM", "MINIMUM", types=[np.int8, np.uint8], each=2)
+def scalar_bounds(case):
+    x = case.random_input(case.shape())
+    case.result([x, constant(case.values(case.pick([], [1])), x.quant)], x.like())
 
 
 @generator("PRELU", types=[np.float32, np.int8, np.uint8], each=4)
