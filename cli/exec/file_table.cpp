@@ -35,9 +35,17 @@ int FileTable::Give(std::shared_ptr<sim::File> file, TrappedCall& call, bool clo
   return call.ReturnDescriptor(opened.get(), close_on_exec);
 }
 
-std::shared_ptr<sim::File> FileTable::Find(const TrappedCall& call, int fd) const {
+std::shared_ptr<sim::File> FileTable::Find(const TrappedCall& call, int fd) {
   struct stat status {};
-  if (::stat(call.ProcPath(fmt::format("fd/{}", fd)).c_str(), &status) < 0) return nullptr;
+  const auto look = [&, number = std::to_string(fd)] {
+    return ::fstatat(last_caller_.descriptors.get(), number.c_str(), &status, 0) == 0;
+  };
+  // The folder of a thread that has ended is empty, even if another now has its number.
+  if (call.thread() != last_caller_.thread || !look()) {
+    last_caller_ = {call.thread(),
+                    UniqueFd(::open(call.ProcPath("fd").c_str(), O_PATH | O_CLOEXEC))};
+    if (!look()) return nullptr;
+  }
   const auto found = files_.find({status.st_dev, status.st_ino});
   return found == files_.end() ? nullptr : found->second;
 }

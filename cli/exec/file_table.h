@@ -21,7 +21,7 @@ class FileTable {
   // Answers the call with a descriptor for `file`, or returns a negative errno.
   int Give(std::shared_ptr<sim::File> file, TrappedCall& call, bool close_on_exec);
   // Null if the caller's descriptor is not one of ours.
-  std::shared_ptr<sim::File> Find(const TrappedCall& call, int fd) const;
+  std::shared_ptr<sim::File> Find(const TrappedCall& call, int fd);
 
   // Readable when DropClosed has something to do.
   int closings() const { return watcher_.get(); }
@@ -32,6 +32,11 @@ class FileTable {
 
   UniqueFd watcher_;
   UniqueFd own_descriptors_;  // The folder in /proc.
+  // Walking the whole path in /proc would be a large part of each call.
+  struct {
+    pid_t thread = 0;
+    UniqueFd descriptors;
+  } last_caller_;
   std::map<Inode, std::shared_ptr<sim::File>> files_;
   std::map<int, Inode> watches_;
 };

@@ -37,6 +37,7 @@ class TrappedCall {
   // Empty if it has gone already.
   static std::optional<TrappedCall> Receive(int listener);
 
+  pid_t thread() const { return thread_; }
   long number() const { return number_; }
   uint64_t argument(int index) const { return arguments_[index]; }
   // "/proc/TID/" and then `entry`.

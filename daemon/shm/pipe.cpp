@@ -182,7 +182,8 @@ Pipe::Message* Pipe::Next(bool eager) {
     ReadyForNext();
     return nullptr;
   }
-  was_prompt_ = !idle_since_ || Clock::now() - *idle_since_ < spin_;
+  // After a sleep the time includes two wake-ups, which would otherwise keep us sleeping for good.
+  was_prompt_ = !idle_since_ || Clock::now() - *idle_since_ < 2 * spin_;
   idle_since_.reset();
   return message;
 }
