@@ -72,7 +72,7 @@ std::string Shortened(std::string name, size_t most) {
 
 std::vector<std::string> Identity(const Usage::Client* client, const std::string& user) {
   return {client != nullptr && client->pid ? std::to_string(*client->pid) : "-",
-          client != nullptr ? Shortened(client->name, 12) : "-", Shortened(user, 12)};
+          client != nullptr ? Shortened(client->name, 12) : "-", Shortened(user, 20)};
 }
 
 void Append(std::vector<std::string>& list, const std::vector<std::string>& more) {
