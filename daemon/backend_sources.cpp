@@ -42,7 +42,7 @@ Result<std::string> ProbeInChild(std::vector<std::string> command_line, const st
   if (pread(output.get(), answer.data(), answer.size() - 1, 0) <= 0 || answer[0] == 0) {
     return Unavailable("the process that tried it ended with status {}", WEXITSTATUS(status));
   }
-  const std::string line(answer.data(), std::strcspn(answer.data(), "\n"));
+  std::string line(answer.data(), std::strcspn(answer.data(), "\n"));
   if (status != 0) return Unavailable("{}", line);
   return line;
 }

@@ -94,7 +94,7 @@ class Fuser {
     const TensorId origin = around_.schedule.Origin(id);
     const bool dense = type(id).element_count() == output.element_count();
     if (const auto held = quads_.find(origin); held != quads_.end() && dense) return held->second;
-    const std::string name = NewName();
+    std::string name = NewName();
     const std::optional<SharedBytes>& constant = around_.tensors[origin].value;
     if (constant && type(id).element_count() == 1 && type(id).dtype == DType::kFloat32) {
       kernel_.arguments.Add(name, constant->As<float>()[0]);

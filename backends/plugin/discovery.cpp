@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // path without links.
 Result<fs::path> CheckOnlyWeCanChange(const fs::path& path) {
   std::error_code error;
-  const fs::path real = fs::canonical(path, error);
+  fs::path real = fs::canonical(path, error);
   if (error) return ErrnoStatus(error.value(), path.string());
   for (fs::path part = real;; part = part.parent_path()) {
     struct stat info {};

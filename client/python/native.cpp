@@ -34,7 +34,8 @@ class WithoutGil {
  private:
   struct ParkIfUnwound {
     ~ParkIfUnwound() {
-      for (const bool stay = armed; stay;) ::pause();
+      if (!armed) return;
+      for (;;) ::pause();
     }
     bool armed = true;
   };

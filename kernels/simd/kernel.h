@@ -75,7 +75,7 @@ Result<std::unique_ptr<Base>> MakeKernel(const Target& target, const Parameters&
 }
 
 template <class KernelType, class... Parameters>
-Recipe RecipeFor(int inputs, Parameters... parameters) {
+Recipe RecipeFor(int inputs, const Parameters&... parameters) {
   return {inputs,
           [=](const Target& target) { return MakeKernel<KernelType>(target, parameters...); }};
 }

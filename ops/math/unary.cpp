@@ -10,7 +10,7 @@ namespace {
 
 // `function` between stored values, with each step in float, as TFLite fills its 8-bit tables.
 template <class Function>
-auto OnStoredValues(const NodeContext& node, Function function) {
+auto OnStoredValues(const NodeContext& node, const Function& function) {
   const Quantization& input = node.input(0).quantization;
   return
       [function, scale = input.scale(), zero_point = input.zero_point(),

@@ -21,7 +21,7 @@ Operation ByteTableOperation(const NodeContext& node,
 
 // output = function(input), with an input that holds an In and an output that holds the result.
 template <class In, class Function>
-Operation MapOperation(const NodeContext& node, Function function) {
+Operation MapOperation(const NodeContext& node, const Function& function) {
   using Out = std::invoke_result_t<Function, In>;
   return Operation::Plain([count = node.input(0).element_count(), function](const Operands& io) {
     std::transform(io.input<In>(0), io.input<In>(0) + count, io.output<Out>(), std::cref(function));

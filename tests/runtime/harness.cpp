@@ -118,7 +118,8 @@ void Session::Fill(const std::vector<Ints>& inputs) const {
 Ints Session::Output(size_t index) const {
   const std::span<const std::byte> bytes = instance->output(index);
   const auto* values = reinterpret_cast<const int32_t*>(bytes.data());
-  return {values, values + bytes.size() / sizeof(int32_t)};
+  const size_t count = bytes.size() / sizeof(int32_t);
+  return {values, values + count};
 }
 
 Result<Ints> Session::Infer(const std::vector<Ints>& inputs) {

@@ -14,6 +14,7 @@ struct Repeated {
   std::vector<kernels::Loop> loops;
 };
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it only sees elements of lists.
 const Segment& SegmentOf(const Segment& segment) { return segment; }
 const Segment& SegmentOf(const Repeated& repeated) { return repeated.segment; }
 std::span<const kernels::Loop> LoopsOf(const Segment& /*segment*/) { return {}; }
