@@ -162,3 +162,6 @@ void Try(const SharedBytes& input, const std::shared_ptr<MemoryBudget>& budget) 
 }
 
 }  // namespace ethosu::fuzz
+
+// The record of a gRPC timer thread that is just starting or ending looks lost.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libgpr.so"; }
