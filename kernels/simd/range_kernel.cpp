@@ -27,8 +27,8 @@ class RangeKernel : public Kernel {
 
 }  // namespace
 
-Recipe RangeRecipe(int inputs, Work work, RangeBody body) {
-  return RecipeFor<RangeKernel>(inputs, work, std::move(body));
+Recipe RangeRecipe(int inputs, Work work, const RangeBody& body) {
+  return RecipeFor<RangeKernel>(inputs, work, body);
 }
 
 Recipe PairRecipe(const PairShapes& shapes, size_t element_bytes, int instructions,

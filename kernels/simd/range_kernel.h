@@ -18,7 +18,7 @@ struct Work {
 
 using RangeBody = std::function<void(Isa, const KernelMemory&, IndexRange)>;
 
-Recipe RangeRecipe(int inputs, Work work, RangeBody body);
+Recipe RangeRecipe(int inputs, Work work, const RangeBody& body);
 
 // Two inputs, and the output that they broadcast to.
 struct PairShapes {
