@@ -1,5 +1,6 @@
 // ethosu-cli capture: copies the next inference of some client into a folder, to run it elsewhere.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

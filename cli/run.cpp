@@ -1,5 +1,6 @@
 // ethosu-cli run: one inference for each input, in order, on one network.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,7 @@
 #include "daemon/core/backend_set.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

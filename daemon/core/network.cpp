@@ -1,6 +1,7 @@
 #include "daemon/core/network.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "daemon/open_inference/model_calls.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "daemon/open_inference/tensors.h"
 

@@ -1,6 +1,7 @@
 #include "daemon/open_inference/tensors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

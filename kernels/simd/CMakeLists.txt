@@ -9,6 +9,7 @@ set_source_files_properties(byte_convolution.cpp byte_dense.cpp byte_filter.cpp 
 function(ethosu_instruction_set name)
   add_library(ethosu_loops_${name} OBJECT ${loops})
   ethosu_configure(ethosu_loops_${name})
+  target_link_libraries(ethosu_loops_${name} PRIVATE ethosu_common)
   target_compile_definitions(ethosu_loops_${name} PRIVATE ETHOSU_ISA=k${name})
   # Always optimised: a library function left out of line here could be the copy that the linker
   # keeps for the whole program, with instructions that the CPU lacks.
