@@ -3,6 +3,7 @@ option(ETHOSU_CLI_SOUND "Let ethosu-cli read sound, with libsndfile and libsampl
 option(ETHOSU_CLI_ARCHIVES "Let ethosu-cli read .npz files, with libzip" ON)
 
 find_package(CLI11 REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -12,7 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp exec/*.cpp inputs/*.cpp)
 ethosu_program(ethosu-cli SOURCES ${sources}
   USES ethosu_client ethosu_common ethosu_npu ethosu_reader ethosu_runtime ethosu_sim
        ethosu_arena_operator ethosu_self_test ethosu_tflite_schema CLI11::CLI11
-       nlohmann_json::nlohmann_json)
+       Iconv::Iconv nlohmann_json::nlohmann_json)
 if(ETHOSU_TOSA)
   add_subdirectory(export)
   set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS ETHOSU_TOSA)

@@ -151,10 +151,11 @@ Status GrpcServers::StartTls(const ListenerConfig& listener) {
   return {};
 }
 
-Status GrpcServers::AdoptTls(UniqueFd socket) {
+Status GrpcServers::AdoptTls(int listener, UniqueFd socket) {
   ETHOSU_TRY(connections_.tls().Add(socket.get()));
   tls_server_->quota.Resize(TransitBytes(service_.accounts().defaults(), service_.config()));
   grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+  connection.listener_fd = listener;  // Newer releases of gRPC insist on it.
   connection.fd = socket.Release();
   tls_acceptor_->HandleNewConnection(&connection);
   return {};

@@ -37,7 +37,7 @@ class GrpcServers {
   // Checks the listener's files. It must outlive this.
   Status StartTls(const ListenerConfig& listener);
   // For a socket from that listener, before its handshake.
-  Status AdoptTls(UniqueFd socket);
+  Status AdoptTls(int listener, UniqueFd socket);
 
  private:
   struct Built {

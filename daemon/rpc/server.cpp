@@ -103,7 +103,8 @@ std::optional<int> GrpcServer::ServeUntil(std::initializer_list<int> fds, TimePo
 }
 
 Status GrpcServer::HandOver(const Listener& listener, Listener::Connection connection) {
-  if (TlsEndpoint(listener.config())) return grpc_.AdoptTls(std::move(connection.socket));
+  if (TlsEndpoint(listener.config()))
+    return grpc_.AdoptTls(listener.fd(), std::move(connection.socket));
   // A passed socket listens whatever the configuration says, so its clients must be turned away.
   if (listener.for_shared_memory() && !service_.config().shared_memory) return {};
   const auto principal = service_.accounts().Identify(listener.config(), connection.credentials);

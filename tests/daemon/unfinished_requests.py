@@ -36,6 +36,13 @@ class Hoarder:
 
     def begin_request(self, size):
         """Sends all but the last byte, unless the server drops some request first."""
+        try:
+            if not self.dropped:
+                self._send_most_of(size)
+        except (ConnectionError, struct.error):  # Newer releases of gRPC drop the connection.
+            self.dropped += 1
+
+    def _send_most_of(self, size):
         stream, self._next_stream = self._next_stream, self._next_stream + 2
         fields = [bytes([0, len(k), *k.encode(), len(v), *v.encode()]) for k, v in CALL.items()]
         self._send(HEADERS, END_HEADERS, stream, b"".join(fields))
