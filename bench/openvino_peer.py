@@ -27,7 +27,12 @@ def _compute_us(model: Path, threads: int) -> float | None:
     settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
     times: list[float] = []
     try:
-        compiled = openvino.Core().compile_model(model, "CPU", settings)
+        core = openvino.Core()
+        graph = core.read_model(model)
+        # Open sizes are 1, as they are for the other sides.
+        sizes = [[max(n, 1) for n in port.partial_shape.get_min_shape()] for port in graph.inputs]
+        graph.reshape(dict(enumerate(sizes)))
+        compiled = core.compile_model(graph, "CPU", settings)
         request = compiled.create_infer_request()
         inputs = [
             random_input(port.element_type.to_dtype(), list(port.shape)) for port in compiled.inputs

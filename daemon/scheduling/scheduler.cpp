@@ -162,7 +162,9 @@ Job* Scheduler::Startable(Unit& unit, TimePoint& retry) {
   Claim* next = unit.queue.Next([&](const Claim& claim) {
     return IsReady(claim) || static_cast<const Job&>(claim).lane_.get() == &lane;
   });
-  return next && IsReady(*next) ? static_cast<Job*>(next) : nullptr;
+  // The running job's thread may not have reached the kernel yet, and could be overtaken there.
+  const bool may_follow = next && IsReady(*next) && next->priority >= slot.job->priority;
+  return may_follow ? static_cast<Job*>(next) : nullptr;
 }
 
 // Runs a job until it ends or yields. True if it has ended, and so may be gone.

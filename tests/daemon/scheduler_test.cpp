@@ -224,6 +224,20 @@ TEST_CASE_METHOD(Rig, "a running job is stopped and abandoned") {
   CHECK(job->abandoned);
 }
 
+TEST_CASE_METHOD(Rig, "the NPU is not handed a job of a lower class ahead of time") {
+  const Script urgent{.stages = kNpu, .terms = {.priority = Priority::kUrgent}, .lane = ordered};
+  // Its network is now known to be quick, so the next job would follow at once.
+  Must(Start(urgent)->Outcome());
+  Script endless = urgent;
+  endless.endless = true;
+  const auto running = Start(endless);
+  const auto lower = Start({.stages = kNpu});
+  std::this_thread::sleep_for(20ms);
+  CHECK(lower->stretches == 0);
+  running->released = true;
+  CHECK(lower->Outcome().ok());
+}
+
 TEST_CASE_METHOD(Rig, "a job waits for a seat, and takes one that is added") {
   const auto endless = Start({.lane = ordered, .endless = true});
   const auto second = Start({.terms = {Priority::kUrgent}, .lane = ordered});
