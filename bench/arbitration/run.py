@@ -1,15 +1,13 @@
 """Measures how the daemon shares its processors. See docs/scheduling.md."""
 
 import argparse
-import os
 import random
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.arbitration.rig import BIN, Report, chain, daemon, job, run_together
+from bench.arbitration.rig import Report, chain, daemon, job, run_together
 
 PROCESSORS = {"NPU": True, "CPU": False}
 
@@ -147,17 +145,6 @@ def idle(folder: Path, seconds: float) -> None:
         print(f"{running.resident_mb():.1f} MB resident, {used:.2f} ms of CPU in {seconds} s")
 
 
-def overhead(folder: Path, _: float) -> None:
-    """RunInference beside gRPC servers that only answer with the same bytes."""
-    # Across cores, the time to wake one swamps what is measured, and differs from run to run.
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    models = {"32 B": chain(folder, 1, 2, 8), "64 KiB": chain(folder, 1, 32, 64)}
-    with daemon(folder, on_npu=False) as running:
-        for size, model in models.items():
-            print(f"{size} each way: ", end="", flush=True)
-            subprocess.run([BIN / "bench-echo", running.address("a"), model], check=True)
-
-
 def _outside(report: Report) -> str:
     p50, p99 = report["outside_p50_us"] / 1e3, report["outside_p99_us"] / 1e3
     return f"round trip less compute {p50:.2f} ms, p99 {p99:.2f} ms"
@@ -178,7 +165,6 @@ BENCHMARKS: list[Callable[[Path, float], None]] = [
     frames,
     crowd,
     idle,
-    overhead,  # Last, since it leaves this process on one core.
 ]
 
 
