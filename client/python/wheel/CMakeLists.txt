@@ -3,8 +3,11 @@ cmake_minimum_required(VERSION 3.22)
 project(ethosu_wheel LANGUAGES NONE)
 
 find_program(ETHOSU_GRPC_CPP_PLUGIN grpc_cpp_plugin)
-option(ETHOSU_PYTHON "Include the C++ client; by default, if gRPC's C++ tools are installed"
-  ${ETHOSU_GRPC_CPP_PLUGIN})
+set(has_tools OFF)
+if(ETHOSU_GRPC_CPP_PLUGIN)
+  set(has_tools ON)
+endif()
+option(ETHOSU_PYTHON "Include the C++ client; by default, if gRPC's C++ tools are installed" ${has_tools})
 
 if(ETHOSU_PYTHON)
   enable_language(C CXX)
