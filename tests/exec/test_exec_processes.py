@@ -49,22 +49,19 @@ def test_arguments_input_and_exit_status_pass_through(daemon):
 
 
 def test_the_program_inherits_what_it_would_have(daemon):
-    def unusual():
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
-
+    # Not with preexec_fn, which would run gRPC's fork handlers in a child of this threaded process.
+    unusual = ["env", "--ignore-signal=CHLD,HUP", "--block-signal=USR1"]
     with open(os.devnull) as extra:
-        options = {"preexec_fn": unusual, "pass_fds": [extra.fileno()]}
         for words in (
             ["grep", "-E", "^(Sig(Blk|Ign)|Umask|Uid|Speculation)", "/proc/self/status"],
             ["cat", "/proc/self/limits", "/proc/self/environ"],
             ["ls", "/proc/self/fd"],
         ):
             plain, traced = (
-                finish(c, **options).stdout for c in (words, under_exec(daemon, *words))
+                finish([*unusual, *c], pass_fds=[extra.fileno()])
+                for c in (words, under_exec(daemon, *words))
             )
-            assert traced == plain != ""
+            assert traced.stdout == plain.stdout != "", traced
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGPIPE])
