@@ -31,7 +31,10 @@ std::shared_ptr<DeviceMemory> DeviceMemory::Allocate(MemoryBudget& pool, size_t 
 
 void DeviceMemory::WriteBack(size_t offset, size_t bytes) const {
   if (behind_cache_.bytes().empty()) return;
-  std::memcpy(npu_view().data() + offset, cpu_view_.bytes().data() + offset, bytes);
+  std::byte* const to = npu_view().data() + offset;
+  const std::byte* const from = cpu_view_.bytes().data() + offset;
+  // A clean cache writes nothing, and the NPU may be reading a network that two jobs share.
+  if (std::memcmp(to, from, bytes) != 0) std::memcpy(to, from, bytes);
 }
 
 void DeviceMemory::Invalidate(size_t offset, size_t bytes) const {
