@@ -28,10 +28,11 @@ include(cmake/Targets.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-# Each folder may use only folders above it in this list, and of those only some.
 add_custom_target(layers ALL COMMAND ${CMAKE_COMMAND} -P cmake/check_layers.cmake
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMENT "Checking which folders use which")
 add_dependencies(products layers)
+
+# Each folder may use only folders above it in this list, and of those only some.
 add_subdirectory(common)
 if(ETHOSU_BUILD_DAEMON OR ETHOSU_BUILD_CLI)
   add_subdirectory(common/manual)

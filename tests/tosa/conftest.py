@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.conformance.conftest import reference  # noqa: F401
 from tests.conformance.targets import Client, Target, instruction_sets
 from tests.support.programs import Daemon
 from tests.tosa.arm import PYTHON, ArmTools

@@ -7,7 +7,6 @@ import pytest
 
 from tests.conformance.case import all_generators, solve
 from tests.conformance.model_builder import Model, Tensor
-from tests.conformance.reference import Reference
 from tests.conformance.targets import first_difference
 from tests.support.programs import DIGITS
 
@@ -20,12 +19,6 @@ PADV2 PRELU QUANTIZE REDUCE_MAX REDUCE_MIN REDUCE_PROD RELU RELU6 RESHAPE RESIZE
 RESIZE_NEAREST_NEIGHBOR REVERSE_V2 RSQRT SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SPLIT_V SQRT SQUARE
 SQUARED_DIFFERENCE SQUEEZE STRIDED_SLICE SUB SUM TANH TILE TRANSPOSE TRANSPOSE_CONV UNPACK
 """
-
-
-@pytest.fixture(scope="module")
-def reference():
-    with Reference() as interpreter:
-        yield interpreter
 
 
 @pytest.mark.parametrize("op", LOWERED.split())

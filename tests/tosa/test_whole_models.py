@@ -4,7 +4,7 @@ import grpc
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from ai_edge_litert.interpreter import Interpreter
 
 from tests.conformance.model_builder import serialise
 from tests.conformance.targets import first_difference
@@ -20,21 +20,15 @@ PUBLIC = [
 
 
 @pytest.fixture(params=["digits", *PUBLIC])
-def solved(request):
+def solved(request, reference):
     """A model, a random input, and the outputs of LiteRT's reference kernels."""
     name = request.param
     folder = request.getfixturevalue("shared") / "models/tflite" if name in PUBLIC else DIGITS
     model = (folder / f"{name}.tflite").read_bytes()
-    litert = Interpreter(
-        model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
-    )
-    litert.allocate_tensors()
-    (port,) = litert.get_input_details()
+    (port,) = Interpreter(model_content=model).get_input_details()
     limits = np.iinfo(port["dtype"])
     given = np.random.default_rng(1).integers(limits.min, limits.max, port["shape"], port["dtype"])
-    litert.set_tensor(port["index"], given)
-    litert.invoke()
-    return model, [given], [litert.get_tensor(out["index"]) for out in litert.get_output_details()]
+    return model, [given], reference.run(model, [[given]]).outputs[0]
 
 
 def with_fixed_shapes(model):
